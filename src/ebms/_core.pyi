@@ -1,0 +1,66 @@
+"""The compiled core. B is the number of data sets in a stack; arrays are float64."""
+
+from ._typing import Floats, Ints
+
+ONE_PHASE: int
+PHI_EDGE: int
+
+def variants() -> list[str]:
+    """The instruction sets this processor can run, slowest first."""
+
+def use_variant(name: str) -> None:
+    """Force one of them, for tests. The fastest is chosen on import."""
+
+def log_bessel_k(nu: Floats, z: Floats, out: Floats) -> None: ...
+def compress(norms: Floats) -> Floats:
+    """Log radii and weights, shape (2, nodes), that stand for finite positive norms."""
+
+def pool_norms(squares: Floats, features: float, rows: float) -> tuple[Floats, Ints]:
+    """Nodes (B, 2, room) and their counts, for norms rescaled to a mean square of `features`.
+
+    The weights sum to `rows`. A norm of nearly 0 becomes the next smallest, so that a row at
+    the mean cannot make the evidence infinite.
+    """
+
+def evidence(
+    nodes: Floats, zeros: float, features: float, phi: Floats, a: Floats, dims: Floats, out: Floats
+) -> None: ...
+def log_densities(radii: Floats, features: float, phi: float, shape: float) -> Floats: ...
+def window(values: Floats, rows: float, features: float) -> Floats:
+    """log W, T, J and G for each candidate, shape (B, 4, m)."""
+
+def choose(
+    values: Floats,
+    rows: float,
+    features: float,
+    nodes: Floats,
+    counts: Ints,
+    log_window: Floats,
+    paper: bool,
+    first: int,
+    last: int,
+    own_grid: Floats | None,
+    spacing: tuple[float, float, float],
+) -> tuple[Floats, Ints, Floats]:
+    """Apply a rule.
+
+    Returns the noise estimates, log support and best phi, shape (B, 3, m); the status bits; and
+    the last data set's grid, whose rows are phi, width, criterion and peak.
+    """
+
+def moments(x: Floats) -> Floats:
+    """Column means, root mean squares about them, minima and maxima, shape (4, B, p)."""
+
+def gram(x: Floats, mean: Floats, weight: Floats, tall: bool) -> tuple[Floats, Floats]:
+    """Z'Z (tall) or ZZ', and the squared row norms, for Z = (x - mean) * weight."""
+
+def project(
+    x: Floats, mean: Floats, weight: Floats, tall: bool, basis: Floats
+) -> tuple[Floats, Floats]:
+    """Coordinates (B, k, long side) on the rows of `basis`, and the sum of z[i] . z[i - 1]."""
+
+def tridiagonalise(matrices: Floats) -> tuple[Floats, Floats]:
+    """Descending eigenvalues, and the factors that `leading_vectors` needs."""
+
+def leading_vectors(factors: Floats, values: Floats, counts: Ints, most: int) -> Floats:
+    """The first counts[b] eigenvectors as rows, padded with zeros to shape (B, most, m)."""

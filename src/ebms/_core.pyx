@@ -1,0 +1,164 @@
+# cython: language_level=3
+"""The one door to the compiled core: check shapes, allocate, release the GIL, loop over a stack.
+
+_core.pyi documents each function.
+"""
+
+import numpy as np
+
+from libc.math cimport INFINITY, log, sqrt
+
+include "_kernel/kernel.pxi"
+
+ONE_PHASE = EBMS_ONE_PHASE
+PHI_EDGE = EBMS_PHI_EDGE
+
+cdef enum:
+    CELLS_AT_ONCE = 1024
+    MOST_NODES = 480  # ten full panels, since pool_norms keeps the radii within a factor of e^40
+
+cdef const ebms_simd *simd
+
+
+cdef int require(bint condition, str message) except -1:
+    if not condition:
+        raise ValueError(message)
+    return 0
+
+
+def variants():
+    names = []
+    while ebms_variant(len(names)) != NULL:
+        names.append(ebms_variant(len(names)).name.decode())
+    return names
+
+
+def use_variant(name):
+    global simd
+    simd = ebms_variant(variants().index(name))
+
+
+use_variant(variants().pop())
+
+include "_kernel/linalg.pxi"
+
+
+def log_bessel_k(const double[::1] nu, const double[::1] z, double[::1] out):
+    require(nu.shape[0] == z.shape[0] == out.shape[0] > 0, "lengths disagree")
+    with nogil:
+        simd.log_k(&nu[0], &z[0], nu.shape[0], &out[0])
+
+
+def compress(const double[::1] norms):
+    require(norms.shape[0] > 0, "no norms")
+    room = np.empty((4, norms.shape[0]))
+    cdef double[:, ::1] work = room
+    cdef ptrdiff_t count
+    work[0, :] = norms
+    with nogil:
+        count = simd.compress(&work[0, 0], norms.shape[0], &work[1, 0], &work[2, 0], &work[3, 0])
+    return room[2:, :count].copy()
+
+
+def pool_norms(const double[:, ::1] squares, double features, double rows):
+    cdef ptrdiff_t b, i, n = squares.shape[1]
+    nodes = np.zeros((squares.shape[0], 2, min(n, MOST_NODES)))
+    sizes = np.empty(squares.shape[0], dtype=np.intp)
+    cdef double[:, :, ::1] out = nodes
+    cdef Py_ssize_t[::1] counts = sizes
+    cdef double[:, ::1] work = np.empty((2, n))
+    cdef double mean, least, floor
+    with nogil:
+        for b in range(squares.shape[0]):
+            mean, least = 0, INFINITY
+            for i in range(n):
+                mean += squares[b, i]
+            mean /= n
+            floor = 1e-16 * mean
+            for i in range(n):
+                if floor < squares[b, i] < least:
+                    least = squares[b, i]
+            for i in range(n):
+                work[0, i] = sqrt(max(squares[b, i], least) * (features / mean))
+            counts[b] = simd.compress(&work[0, 0], n, &work[1, 0], &out[b, 0, 0], &out[b, 1, 0])
+            for i in range(counts[b]):
+                out[b, 1, i] *= rows / n
+    return nodes, sizes
+
+
+def evidence(const double[:, ::1] nodes, double zeros, double features, const double[::1] phi,
+             const double[:, :] a, const double[::1] dims, double[:, ::1] out):
+    require(nodes.shape[0] == 2 and a.shape[0] == out.shape[0] == phi.shape[0]
+            and a.shape[1] == out.shape[1] == dims.shape[0], "shapes disagree")
+    cdef ebms_norms norms = ebms_norms(NULL, NULL, nodes.shape[1], zeros, features)
+    if norms.count:
+        norms.log_radius, norms.weight = &nodes[0, 0], &nodes[1, 0]
+    cdef double[CELLS_AT_ONCE] shapes, phis
+    cdef ptrdiff_t g, j, held = 0, done = 0, total = a.shape[0] * a.shape[1]
+    with nogil:
+        for g in range(a.shape[0]):
+            for j in range(a.shape[1]):
+                shapes[held], phis[held] = a[g, j] + dims[j] / 2, phi[g]
+                held += 1
+                if held == CELLS_AT_ONCE or done + held == total:
+                    simd.evidence(&norms, shapes, phis, held, &out[0, 0] + done)
+                    done, held = done + held, 0
+
+
+def log_densities(const double[::1] radii, double features, double phi, double shape):
+    result = np.empty(radii.shape[0])
+    cdef double[::1] out = result
+    cdef double log_radius, one = 1
+    cdef ebms_norms norms
+    cdef ptrdiff_t i
+    with nogil:
+        for i in range(radii.shape[0]):
+            log_radius = log(radii[i])
+            norms = ebms_norms(&log_radius, &one, radii[i] > 0, radii[i] == 0, features)
+            simd.evidence(&norms, &shape, &phi, 1, &out[i])
+    return result
+
+
+def window(const double[:, ::1] values, double rows, double features):
+    cdef ptrdiff_t b, m = values.shape[1]
+    require(0 < m <= min(rows, features), "more values than rows or features")
+    result = np.empty((values.shape[0], 4, m))
+    cdef double[:, :, ::1] out = result
+    cdef ebms_scores scores
+    with nogil:
+        for b in range(values.shape[0]):
+            scores = ebms_scores(&out[b, 0, 0], &out[b, 1, 0], &out[b, 2, 0], &out[b, 3, 0])
+            ebms_window(ebms_spectrum(&values[b, 0], m, rows, features), &scores)
+    return result
+
+
+def choose(const double[:, ::1] values, double rows, double features,
+           const double[:, :, ::1] nodes, const Py_ssize_t[::1] counts, const double[:, :] log_window,
+           bint paper, ptrdiff_t first, ptrdiff_t last, const double[:, ::1] own_grid, tuple spacing):
+    cdef ptrdiff_t b, size = values.shape[0], m = values.shape[1]
+    require(0 <= first <= last < m == log_window.shape[1] and nodes.shape[1] == 2
+            and log_window.strides[1] == sizeof(double)
+            and size == nodes.shape[0] == counts.shape[0] == log_window.shape[0], "shapes disagree")
+    cdef ebms_rule rule = ebms_rule(paper, own_grid is not None,
+                                    ebms_spacing(spacing[0], spacing[1], spacing[2]), first, last)
+    points = np.empty((4, own_grid.shape[1] if rule.own_grid else ebms_grid_capacity(m, rule.spacing)))
+    cdef double[:, ::1] room = points
+    if rule.own_grid:
+        room[:2] = own_grid
+    cdef ebms_grid grid = ebms_grid(&room[0, 0], &room[1, 0], &room[2, 0], &room[3, 0], room.shape[1])
+    result, codes = np.empty((size, 3, m)), np.empty(size, dtype=np.intp)
+    cdef double[:, :, ::1] out = result
+    cdef Py_ssize_t[::1] status = codes
+    cdef ebms_norms norms
+    cdef ebms_choice choice
+    cdef int failed = 0
+    with nogil:
+        for b in range(size):
+            norms = ebms_norms(&nodes[b, 0, 0], &nodes[b, 1, 0], counts[b], 0, features)
+            choice = ebms_choice(&out[b, 0, 0], &out[b, 1, 0], &out[b, 2, 0], 0)
+            failed |= ebms_choose(simd, ebms_spectrum(&values[b, 0], m, rows, features), &norms,
+                                  &log_window[b, 0], &rule, &grid, &choice)
+            status[b] = choice.status
+    if failed:
+        raise MemoryError
+    return result, codes, points[:, :grid.count]

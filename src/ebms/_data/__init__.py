@@ -1,0 +1,1 @@
+"""From what the user passes to a clean matrix and its spectrum."""

@@ -1,0 +1,61 @@
+"""The eigenvalues and row norms of a stack of matrices."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._typing import Bools, Floats, Ints
+from .source import Source
+
+GRAM_TRUSTED = 1e-11  # an eigenvalue below this share of the largest has lost most of its digits
+
+
+class Spectrum(NamedTuple):
+    """Of Z = (X - mean) * weight. Each field starts with the stack's axis."""
+
+    values: Floats  # the m squared singular values, descending and positive
+    squares: Floats  # squared row norms
+    weight: Floats
+    gram: Floats
+    factors: Floats  # for the eigenvectors
+
+    def take(self, items: Ints) -> Spectrum:
+        return self if len(items) == len(self.values) else Spectrum(*(f[items] for f in self))
+
+    def replaced(self, items: Ints, other: Spectrum) -> Spectrum:
+        if len(items) == len(self.values):
+            return other
+        merged = Spectrum(*(field.copy() for field in self))
+        for field, new in zip(merged, other, strict=True):
+            field[items] = new
+        return merged
+
+
+def column_weights(source: Source, scale: bool) -> Floats:
+    """To unit variances, or else by one factor that keeps squares from overflowing."""
+    spread = source.moments.spread
+    if scale:
+        return np.asarray((source.dof / source.n) ** 0.5 / spread)
+    return np.repeat(1 / spread.max(axis=1, keepdims=True), source.p, axis=1)
+
+
+def measure(source: Source, weight: Floats) -> Spectrum:
+    gram, squares = source.gram(weight)
+    values, factors = _core.tridiagonalise(gram)
+    floor = 1e-17
+    if source.exacting:
+        values = np.linalg.svd(source.root(weight), compute_uv=False)[None] ** 2
+        floor = 1e-32
+    values = np.maximum(values[:, : source.size], floor * values[:, :1])
+    return Spectrum(values, squares, weight, gram, factors)
+
+
+def nearly_singular(source: Source, spectrum: Spectrum) -> Bools:
+    """Whether rounding, of the input or of the Gram matrix, could explain the last eigenvalue."""
+    rounding = (source.epsilon * source.moments.peak * spectrum.weight).max(axis=1)
+    values, trusted = spectrum.values, max(GRAM_TRUSTED, source.resolution**2)
+    limit = np.maximum(trusted * values[:, 0], 4 * max(source.n, source.p) * rounding**2)
+    return np.asarray(values[:, -1] <= limit)

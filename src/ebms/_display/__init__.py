@@ -1,0 +1,1 @@
+"""Summaries and plots. These modules read results and change nothing."""

@@ -1,0 +1,84 @@
+"""The summary of one selection: what was computed, the answer, its rivals, the verdict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .summary import Block, Summary, chance, count, findings, heading, lines, table
+
+if TYPE_CHECKING:
+    from .._selection import Selection
+
+
+def summarise_selection(fit: Selection) -> Summary:
+    d, plausible = fit.n_components, fit.credible_set()
+    elbow = ""
+    if fit.settings["rule"] != "paper" and d > 0 and fit.elbow != d:
+        elbow = (
+            f"Sharpest elbow (the paper's rule): {count(fit.elbow, 'component')}, with "
+            f"{_kept(fit, fit.elbow)} of the variance"
+        )
+    answer = lines(
+        f"Selected: {count(d, 'component')} (posterior probability {chance(fit.posterior.max())})",
+        f"95% credible set: {_runs(plausible.tolist())}",
+        f"Variance kept: {_kept(fit, d)}; noise variance {fit.noise_variance:.3g}",
+        elbow,
+    )
+    title = heading("Number of principal components by Bayesian evidence")
+    return Summary((title, _setting(fit), answer, _rivals(fit), _verdict(fit), findings(fit.diagnostics)))
+
+
+def _kept(fit: Selection, d: int) -> str:
+    return f"{fit.explained_variance_ratio[:d].sum():.1%}"
+
+
+def _runs(dims: Sequence[int]) -> str:
+    runs = np.split(dims, np.flatnonzero(np.diff(dims) > 1) + 1)
+    return ", ".join(f"{r[0]} to {r[-1]}" if len(r) > 2 else ", ".join(map(str, r)) for r in runs)
+
+
+def _setting(fit: Selection) -> Block:
+    n, p = fit._model["n"], fit._model["p"]
+    used = "" if (n, p) == (fit.n_samples, fit.n_features) else f" ({n:,} x {p:,} used)"
+    steps = ["centred" if fit.settings["center"] else "not centred"]
+    steps += ["scaled"] * fit.settings["scale"] + ["equalised"] * fit.equalised
+    prior = "" if fit.settings["prior"] is None else ", with your prior"
+    return lines(
+        f"{fit.n_samples:,} observations, {fit.n_features:,} variables{used}; {', '.join(steps)}",
+        f"Candidates {fit.dims[0]} to {fit.dims[-1]}; {fit.settings['rule']} rule{prior}; "
+        f"phi = {fit.phi:.3g} on the rescaled data",
+    )
+
+
+def _rivals(fit: Selection) -> Block:
+    best, support = fit.n_components - fit.dims[0], fit._model["log_support"]
+    likely = (i for i in np.argsort(-fit.posterior)[:4] if fit.posterior[i] >= 0.02)
+    shown = sorted({*range(max(best - 2, 0), min(best + 3, len(fit.dims))), *likely})
+    rows = []
+    for i in shown:
+        d, log_factor = fit.dims[i], support[i] - support[best]
+        rows.append(
+            [
+                "*" if i == best else "",
+                str(d),
+                f"{fit.eigenvalues[d - 1]:.4g}" if d else "",
+                _kept(fit, d),
+                f"{log_factor:.1f}" if log_factor > -1e5 else "< -1e5",
+                chance(fit.posterior[i]),
+            ]
+        )
+    return table(["", "d", "eigenvalue", "variance kept", "log Bayes factor", "posterior"], rows)
+
+
+def _verdict(fit: Selection) -> Block:
+    doubts = sum(finding.category is not None for finding in fit.diagnostics)
+    verdict = "All checks passed."
+    if doubts:
+        verdict = f"Treat the answer and its probability with caution: {count(doubts, 'warning')}."
+    uncalibrated = ""
+    if fit.settings["rule"] == "paper" or len(fit.settings["phi"] or ()) == 1:
+        uncalibrated = "These probabilities take one phi as known, so they overstate the certainty."
+    return lines(f"{verdict} See help(ebms.diagnostics).", uncalibrated)

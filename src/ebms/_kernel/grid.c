@@ -1,0 +1,66 @@
+/* The default grid of phi. The evidence falls as s = variance_d/phi + d/2 grows, so its peak
+ * walks along the lower convex hull of d -> variance_d, and leaves a vertex where phi is twice
+ * the hull's slope. Each vertex gets its own log-spaced stretch between two such points. */
+#include <math.h>
+#include <stdlib.h>
+
+#include "kernel.h"
+
+#define END_WIDTH 0.08  /* in log phi, for the first and the last candidate, which have one side */
+#define OPEN_WIDTH 12.0 /* for a vertex after which the variance falls no further */
+#define SMALLEST_PHI 1e-40
+#define FLAT_PHI 0.01 /* when the variance never falls, any small phi peaks at the start */
+
+ptrdiff_t ebms_grid_capacity(ptrdiff_t candidates, ebms_spacing spacing) {
+    double length = log(1e3 / SMALLEST_PHI) + OPEN_WIDTH;
+    return (ptrdiff_t)(length / spacing.step + (double)(candidates + 1) * (spacing.least + 1));
+}
+
+static double crossing(const double *variance, ptrdiff_t left, ptrdiff_t right) {
+    return 2 * (variance[left] - variance[right]) / (double)(right - left);
+}
+
+static void add_stretch(double top, double width, ebms_spacing spacing, ebms_grid *grid) {
+    const double points = fmax(spacing.least, ceil(width / spacing.step)), step = width / points;
+    for (double i = 0; i < points; i++) {
+        grid->phi[grid->count] = top * exp(-(i + 0.5) * step);
+        grid->width[grid->count++] = step;
+    }
+}
+
+/* Fills the grid, descending, for the wanted vertices among first..last. */
+int ebms_fill_grid(const double *variance, ptrdiff_t first, ptrdiff_t last, const char *wanted,
+                   ebms_spacing spacing, ebms_grid *grid) {
+    ptrdiff_t *hull = malloc((size_t)(last - first + 1) * sizeof *hull), size = 0;
+    if (!hull) return -1;
+    hull[size++] = first;
+    for (ptrdiff_t d = first + 1; d <= last; d++) {
+        /* A fall within rounding error is no fall. */
+        if (crossing(variance, hull[size - 1], d) <= fmax(1e-12 * variance[d], SMALLEST_PHI)) continue;
+        while (size > 1 && crossing(variance, hull[size - 2], hull[size - 1]) <=
+                               crossing(variance, hull[size - 1], d))
+            size--;
+        hull[size++] = d;
+    }
+    grid->count = 0;
+    for (ptrdiff_t k = 0; k < size; k++) {
+        if (!wanted[hull[k]]) continue;
+        const double below = k + 1 < size ? crossing(variance, hull[k], hull[k + 1]) : 0;
+        if (k == 0) {
+            add_stretch(below > 0 ? below * exp(END_WIDTH) : FLAT_PHI, END_WIDTH, spacing, grid);
+            continue;
+        }
+        const double above = crossing(variance, hull[k - 1], hull[k]);
+        double width = hull[k] == last ? END_WIDTH : below > 0 ? log(above / below) : OPEN_WIDTH;
+        add_stretch(above, fmin(width, spacing.widest), spacing, grid);
+    }
+    if (grid->count == 0) {
+        /* No wanted candidate is a vertex: take the phi at which the first comes closest. */
+        ptrdiff_t k = 0, d = first;
+        while (d < last && !wanted[d]) d++;
+        while (k + 2 < size && hull[k + 1] < d) k++;
+        add_stretch(size > 1 ? crossing(variance, hull[k], hull[k + 1]) : FLAT_PHI, END_WIDTH, spacing, grid);
+    }
+    free(hull);
+    return 0;
+}

@@ -1,0 +1,115 @@
+# Passes over stacks of data blocks, and their eigenvalues. All of it uses SciPy's BLAS: handing
+# work back and forth with NumPy's copy would set two thread pools against each other.
+
+from libc.string cimport memcpy
+from scipy.linalg.cython_blas cimport dgemm, dsyrk
+from scipy.linalg.cython_lapack cimport dsterf, dsytrd
+
+cdef enum:
+    WORK_PER_ROW = 64  # room for LAPACK's blocked algorithms
+
+
+cdef ptrdiff_t row_stride(const double[:, :, :] x) except? -1:
+    require(x.shape[2] == 1 or x.strides[2] == sizeof(double), "rows must be contiguous")
+    return x.strides[1] // <ptrdiff_t>sizeof(double)
+
+
+cdef check_columns(const double[:, :, :] x, const double[:, ::1] mean, const double[:, ::1] weight):
+    require(mean.shape[0] == weight.shape[0] == x.shape[0]
+            and mean.shape[1] == weight.shape[1] == x.shape[2], "one mean and weight per column")
+
+
+def moments(const double[:, :, :] x):
+    cdef ptrdiff_t b, stride = row_stride(x)
+    result = np.empty((4, x.shape[0], x.shape[2]))
+    cdef double[:, :, ::1] out = result
+    cdef double[::1] scratch = np.empty(x.shape[2])
+    with nogil:
+        for b in range(x.shape[0]):
+            simd.moments(&x[b, 0, 0], x.shape[1], x.shape[2], stride, &out[0, b, 0],
+                         &out[1, b, 0], &out[2, b, 0], &out[3, b, 0], &scratch[0])
+    return result
+
+
+def gram(const double[:, :, :] x, const double[:, ::1] mean, const double[:, ::1] weight, bint tall):
+    check_columns(x, mean, weight)
+    cdef int rows = x.shape[1], columns = x.shape[2]
+    cdef int m = columns if tall else rows, length = rows if tall else columns
+    cdef ptrdiff_t b, i, j, stride = row_stride(x)
+    cdef double one = 1, zero = 0
+    products, squares = np.empty((x.shape[0], m, m)), np.empty((x.shape[0], rows))
+    cdef double[:, :, ::1] g = products
+    cdef double[:, ::1] norms = squares, z = np.empty((rows, columns))
+    cdef char *trans = "N" if tall else "T"
+    with nogil:
+        for b in range(x.shape[0]):
+            simd.standardise(&x[b, 0, 0], rows, columns, stride, &mean[b, 0], &weight[b, 0], 0,
+                             &z[0, 0], &norms[b, 0])
+            dsyrk("L", trans, &m, &length, &one, &z[0, 0], &columns, &zero, &g[b, 0, 0], &m)
+            for i in range(m):
+                for j in range(i):
+                    g[b, i, j] = g[b, j, i]
+    return products, squares
+
+
+def project(const double[:, :, :] x, const double[:, ::1] mean, const double[:, ::1] weight,
+            bint tall, const double[:, :, ::1] basis):
+    check_columns(x, mean, weight)
+    cdef int rows = x.shape[1], columns = x.shape[2], k = basis.shape[1]
+    cdef int m = columns if tall else rows, length = rows if tall else columns
+    require(basis.shape[0] == x.shape[0] and basis.shape[2] == m and k > 0, "basis has the wrong shape")
+    cdef ptrdiff_t b, i, stride = row_stride(x)
+    cdef double one = 1, zero = 0
+    coordinates, lagged = np.empty((x.shape[0], k, length)), np.zeros(x.shape[0])
+    cdef double[:, :, ::1] scores = coordinates
+    cdef double[:, ::1] z = np.empty((rows, columns))
+    cdef double[::1] lag = lagged, products = np.empty(rows)
+    cdef char *trans = "T" if tall else "N"
+    with nogil:
+        for b in range(x.shape[0]):
+            simd.standardise(&x[b, 0, 0], rows, columns, stride, &mean[b, 0], &weight[b, 0], 1,
+                             &z[0, 0], &products[0])
+            dgemm(trans, "N", &length, &k, &m, &one, &z[0, 0], &columns,
+                  <double *>&basis[b, 0, 0], &m, &zero, &scores[b, 0, 0], &length)
+            for i in range(rows):
+                lag[b] += products[i]
+    return coordinates, lagged
+
+
+def tridiagonalise(const double[:, :, ::1] matrices):
+    cdef int m = matrices.shape[1], info = 0, room = WORK_PER_ROW * m
+    require(matrices.shape[2] == m, "matrices must be square")
+    cdef ptrdiff_t b, j
+    values, factors = np.empty((matrices.shape[0], m)), np.empty((matrices.shape[0], m + 3, m))
+    cdef double[:, ::1] out = values
+    cdef double[:, :, ::1] f = factors  # reflectors; then diagonal, off-diagonal and their scales
+    cdef double[::1] work = np.empty(room)
+    with nogil:
+        for b in range(matrices.shape[0]):
+            memcpy(&f[b, 0, 0], &matrices[b, 0, 0], sizeof(double) * m * m)
+            dsytrd("L", &m, &f[b, 0, 0], &m, &f[b, m, 0], &f[b, m + 1, 0], &f[b, m + 2, 0],
+                   &work[0], &room, &info)
+            memcpy(&work[0], &f[b, m, 0], 2 * sizeof(double) * m)
+            dsterf(&m, &work[0], &work[m], &info)
+            if info:
+                break
+            for j in range(m):
+                out[b, j] = work[m - 1 - j]
+    require(info == 0, "the eigenvalues did not converge")
+    return values, factors
+
+
+def leading_vectors(const double[:, :, ::1] factors, const double[:, :] values,
+                    const Py_ssize_t[::1] counts, Py_ssize_t most):
+    cdef ptrdiff_t b, m = factors.shape[2]
+    require(factors.shape[1] == m + 3 and 0 < most <= values.shape[1] <= m
+            and values.strides[1] == sizeof(double)
+            and factors.shape[0] == values.shape[0] == counts.shape[0], "shapes disagree")
+    vectors = np.zeros((factors.shape[0], most, m))
+    cdef double[:, :, ::1] out = vectors
+    cdef double[::1] scratch = np.empty(2 * EBMS_STRIP * m)
+    with nogil:
+        for b in range(factors.shape[0]):
+            simd.leading_vectors(&factors[b, 0, 0], &values[b, 0], m, min(counts[b], most),
+                                 &scratch[0], &out[b, 0, 0])
+    return vectors

@@ -1,0 +1,11 @@
+/* Compiled once for each instruction set, with VARIANT set to its name. */
+#include "blocks.h"
+#include "compress.h"
+#include "evidence.h"
+#include "vectors.h"
+
+#define DEFINE(name) \
+    const ebms_simd ebms_##name = {#name, log_k, evidence, compress, moments, standardise, leading_vectors}
+#define EXPAND(name) DEFINE(name)
+
+EXPAND(VARIANT);

@@ -1,0 +1,94 @@
+/* Elementary functions as branch-free polynomials: unlike libm's, they vectorise. */
+#pragma once
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "tables.h"
+
+#define PRAGMA(text) _Pragma(#text)
+#if defined(_MSC_VER) && !defined(__clang__)
+#define INLINE static __forceinline
+#define SIMD(clauses)
+#define UNROLL
+#else
+#define INLINE static inline __attribute__((always_inline))
+#define SIMD(clauses) PRAGMA(omp simd clauses)
+#define UNROLL PRAGMA(GCC unroll 32)
+#endif
+
+#define TILE 256 /* elements handled at once: a few such arrays fit the first-level cache */
+#define PI 3.14159265358979323846
+#define LOG2 0.69314718055994530942
+#define ROUNDER 0x1.8p52 /* adding it rounds to an integer, left in the low bits */
+
+INLINE uint64_t to_bits(double x) {
+    uint64_t bits;
+    memcpy(&bits, &x, sizeof bits);
+    return bits;
+}
+
+INLINE double from_bits(uint64_t bits) {
+    double x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+INLINE double nearest_integer(double x) { return (x + ROUNDER) - ROUNDER; }
+
+/* Horner's rule on the even and the odd powers apart, which halves the dependency chain. */
+INLINE double polynomial(const double *c, const int terms, double x) {
+    if (terms == 1) return c[0];
+    const int top_even = (terms - 1) & ~1, top_odd = (terms & ~1) - 1;
+    double even = c[top_even], odd = c[top_odd], square = x * x;
+    UNROLL for (int k = top_even - 2; k >= 0; k -= 2) even = even * square + c[k];
+    UNROLL for (int k = top_odd - 2; k >= 1; k -= 2) odd = odd * square + c[k];
+    return even + x * odd;
+}
+
+/* log(x 2^shift) for finite, normal x > 0; within 2 units in the last place. */
+INLINE double log_shifted(double x, double shift) {
+    /* x = 2^e m with m in [sqrt(1/2), sqrt(2)); log m = 2 atanh((m - 1)/(m + 1)). */
+    const uint64_t root_half = to_bits(0.70710678118654752), mantissa = (1ULL << 52) - 1;
+    uint64_t bits = to_bits(x) + (to_bits(1.0) - root_half);
+    double e = from_bits(to_bits(0x1p52) | bits >> 52) - (0x1p52 + 1023) + shift;
+    double f = from_bits((bits & mantissa) + root_half) - 1;
+    double s = f / (2 + f), square = s * s;
+    double log_m = f - s * (f - square * polynomial(ATANH, 10, square));
+    return e * LOG2_PARTS[0] + (log_m + e * LOG2_PARTS[1]);
+}
+
+INLINE double vlog(double x) { return log_shifted(x, 0); }
+
+/* Also right for subnormal x. */
+INLINE double vlog_tiny(double x) {
+    return log_shifted(x * (x < 0x1p-1000 ? 0x1p100 : 1), x < 0x1p-1000 ? -100 : 0);
+}
+
+/* x > -1. The second term restores what rounding 1 + x lost. */
+INLINE double vlog1p(double x) {
+    double sum = 1 + x;
+    return vlog(sum) + (x - (sum - 1)) / sum;
+}
+
+/* |x| < 700. */
+INLINE double vexp(double x) {
+    double shifted = x * (1 / LOG2) + ROUNDER, k = shifted - ROUNDER;
+    double r = (x - k * LOG2_PARTS[0]) - k * LOG2_PARTS[1];
+    return polynomial(EXP, 14, r) * from_bits((to_bits(shifted) + 1023) << 52);
+}
+
+/* log Gamma(x) - (x - 1/2) log x + x - log(2 pi)/2, for x >= 10; error below 1e-16. */
+INLINE double stirling_remainder(double x) {
+    double inverse = 1 / x;
+    return inverse * polynomial(STIRLING, 7, inverse * inverse);
+}
+
+/* x > 0; absolute error about 1e-14 below 10, where the recurrence lifts x by ten. */
+INLINE double vlgamma(double x) {
+    double small = x < 10 ? x : 1, rising = small;
+    UNROLL for (int k = 1; k < 10; k++) rising *= small + k;
+    double y = x < 10 ? x + 10 : x;
+    return (y - 0.5) * vlog(y) - y + 0.5 * log(2 * PI) + stirling_remainder(y) -
+           vlog_tiny(x < 10 ? rising : 1);
+}

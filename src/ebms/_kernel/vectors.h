@@ -1,0 +1,95 @@
+/* Leading eigenvectors from LAPACK's tridiagonal form, by inverse iteration on STRIP vectors at
+ * once. They feed the diagnostics only; LAPACK's routines take them one by one, which on a small
+ * matrix costs half as much again as the eigenvalues. */
+#pragma once
+#include "kernel.h"
+#include "vecmath.h"
+
+#define STRIP EBMS_STRIP
+#define ACROSS SIMD() for (int v = 0; v < STRIP; v++)
+
+typedef double strip[STRIP];
+
+/* Two solves with T - shift = L D L', each gaining a factor of 1e-14 norm / gap. */
+static void inverse_iteration(const double *diagonal, const double *off, ptrdiff_t m, double norm,
+                              const double *shift, strip *restrict inverse, strip *restrict x) {
+    const double least = 1e-16 * norm;
+    for (ptrdiff_t i = 0; i < m; i++) {
+        const double coupling = i > 0 ? off[i - 1] * off[i - 1] : 0;
+        strip above = {0};
+        if (i > 0) memcpy(above, inverse[i - 1], sizeof above);
+        ACROSS {
+            double pivot = diagonal[i] - shift[v] - coupling * above[v];
+            inverse[i][v] = 1 / (fabs(pivot) < least ? least : pivot);
+        }
+    }
+    for (int solve = 0; solve < 2; solve++) {
+        for (ptrdiff_t i = 1; i < m; i++) {
+            ACROSS x[i][v] -= off[i - 1] * inverse[i - 1][v] * x[i - 1][v];
+        }
+        ACROSS x[m - 1][v] *= inverse[m - 1][v];
+        for (ptrdiff_t i = m - 2; i >= 0; i--) {
+            ACROSS x[i][v] = (x[i][v] - off[i] * x[i + 1][v]) * inverse[i][v];
+        }
+    }
+}
+
+/* x <- H_0 H_1 ... x, where H_j = I - tau_j u u' and u = (0, ..., 0, 1, row j from j + 2 on). */
+static void reflect(const double *reflectors, const double *tau, ptrdiff_t m, strip *restrict x) {
+    for (ptrdiff_t j = m - 2; j >= 0; j--) {
+        const double *u = reflectors + j * m;
+        strip along;
+        ACROSS along[v] = x[j + 1][v];
+        for (ptrdiff_t i = j + 2; i < m; i++) {
+            ACROSS along[v] += u[i] * x[i][v];
+        }
+        ACROSS x[j + 1][v] -= along[v] *= tau[j];
+        for (ptrdiff_t i = j + 2; i < m; i++) {
+            ACROSS x[i][v] -= u[i] * along[v];
+        }
+    }
+}
+
+static double dot(const double *a, const double *b, ptrdiff_t m) {
+    double sum = 0;
+    SIMD(reduction(+ : sum)) for (ptrdiff_t i = 0; i < m; i++) sum += a[i] * b[i];
+    return sum;
+}
+
+/* Gram-Schmidt, which separates the vectors of tied eigenvalues. */
+static void orthonormalise(double *vectors, ptrdiff_t count, ptrdiff_t m) {
+    for (ptrdiff_t k = 0; k < count; k++) {
+        double *restrict x = vectors + k * m;
+        for (ptrdiff_t j = 0; j < k; j++) {
+            const double *earlier = vectors + j * m, along = dot(x, earlier, m);
+            SIMD() for (ptrdiff_t i = 0; i < m; i++) x[i] -= along * earlier[i];
+        }
+        const double length = sqrt(dot(x, x, m)), scale = length > 0 ? 1 / length : 0;
+        SIMD() for (ptrdiff_t i = 0; i < m; i++) x[i] *= scale;
+    }
+}
+
+/* `factors` has m rows of reflectors, then the diagonal, the off-diagonal and tau.
+ * `values` descend; `scratch` has 2 STRIP m places; `out` gets `count` rows. */
+static void leading_vectors(const double *factors, const double *values, ptrdiff_t m,
+                            ptrdiff_t count, double *scratch, double *out) {
+    strip *inverse = (strip *)scratch, *x = inverse + m;
+    const double *diagonal = factors + m * m, *off = diagonal + m, *tau = off + m;
+    uint64_t state = 1;
+    for (ptrdiff_t start = 0; start < count; start += STRIP) {
+        strip shift;
+        for (int v = 0; v < STRIP; v++)
+            shift[v] = values[start + v < count ? start + v : 0] + 1e-14 * values[0];
+        for (ptrdiff_t i = 0; i < m; i++) {
+            for (int v = 0; v < STRIP; v++) {
+                state = state * 6364136223846793005ULL + 1442695040888963407ULL;
+                x[i][v] = from_bits(to_bits(1.0) | state >> 12) - 1.5;
+            }
+        }
+        inverse_iteration(diagonal, off, m, values[0], shift, inverse, x);
+        reflect(factors, tau, m, x);
+        for (int v = 0; v < STRIP && start + v < count; v++)
+            for (ptrdiff_t i = 0; i < m; i++) out[(start + v) * m + i] = x[i][v];
+    }
+    orthonormalise(out, count, m);
+}

@@ -1,0 +1,136 @@
+"""Running tasks in order, on threads or on the user's executor, with bounded memory."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
+from typing import Any, TypeVar
+
+from . import _arguments as check
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_thread = threading.local()
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread for as long as anyone asks: the limit is process-wide."""
+
+    def __init__(self) -> None:
+        self.reset()
+
+    def reset(self) -> None:
+        self.lock = threading.Lock()
+        self.holders = 0
+        self.limit: Any = None
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if self.holders == 0:
+                self.limit = _controller().limit(limits=1, user_api="blas")
+            self.holders += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self.lock:
+            self.holders -= 1
+            if self.holders == 0:
+                self.limit.restore_original_limits()
+
+
+@cache
+def _controller() -> Any:
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+single_threaded_blas = _BlasLimit()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=single_threaded_blas.reset)
+
+
+def worker_count(workers: int | None) -> int:
+    """None and -1 mean every core this process may use."""
+    if workers is not None and workers != -1:
+        return check.whole("workers", workers, 1)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def is_dask_client(executor: object) -> bool:
+    distributed = sys.modules.get("distributed")
+    return distributed is not None and isinstance(executor, distributed.Client)
+
+
+def check_executor(executor: object) -> None:
+    if executor is not None and not hasattr(executor, "submit"):
+        fix = "a concurrent.futures.Executor or a dask.distributed.Client"
+        raise check.invalid("executor", executor, fix)
+
+
+def abandoned() -> bool:
+    """Whether the caller of this thread's task has left, as after Ctrl-C."""
+    return hasattr(_thread, "stop") and bool(_thread.stop.is_set())
+
+
+def _limited(task: Callable[[Item], Result], item: Item) -> Result:
+    with single_threaded_blas:
+        return task(item)
+
+
+def _in_order(
+    submit: Callable[[Item], Future[Result]], items: Iterable[Item], ahead: int
+) -> Iterator[Result]:
+    pending: deque[Future[Result]] = deque()
+    try:
+        for item in items:
+            pending.append(submit(item))
+            if len(pending) > ahead:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        for future in pending:
+            future.cancel()
+
+
+@contextmanager
+def run(
+    task: Callable[[Item], Result], items: Iterable[Item], workers: int, executor: Any = None
+) -> Iterator[Iterator[Result]]:
+    """Give the results of `task` in order, with one BLAS thread each. No thread outlives this."""
+    check_executor(executor)
+    if is_dask_client(executor):
+        submit = partial(executor.submit, _limited, task, pure=False)
+        yield _in_order(submit, items, 2 * max(workers, sum(executor.nthreads().values())))
+    elif executor is not None:
+        yield _in_order(partial(executor.submit, _limited, task), items, 2 * workers)
+    elif workers == 1:
+        with single_threaded_blas:
+            yield map(task, items)
+    else:
+        stop = threading.Event()
+        pool = ThreadPoolExecutor(workers, "ebms", lambda: setattr(_thread, "stop", stop))
+        with single_threaded_blas:
+            try:
+                yield _in_order(partial(pool.submit, task), items, 2 * workers)
+            finally:
+                stop.set()
+                pool.shutdown(cancel_futures=True)
+
+
+def progress_bar(total: int | None, progress: bool | None, unit: str) -> Any:
+    """True shows it at once, and None after two seconds."""
+    from tqdm import tqdm
+
+    class Bar(tqdm):  # type: ignore[misc]
+        monitor_interval = 0  # no watcher thread, which would make a later fork unsafe
+
+    shown = progress is None or check.switch("progress", progress)
+    return Bar(total=total, unit=unit, disable=not shown, delay=0 if progress else 2)
