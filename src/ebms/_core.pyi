@@ -64,3 +64,11 @@ def tridiagonalise(matrices: Floats) -> tuple[Floats, Floats]:
 
 def leading_vectors(factors: Floats, values: Floats, counts: Ints, most: int) -> Floats:
     """The first counts[b] eigenvectors as rows, padded with zeros to shape (B, most, m)."""
+
+def digest_vectors(vectors: Floats, values: Floats) -> tuple[Floats, Floats]:
+    """For singular vectors (B, k, items): each item's leverage and explained sum of squares,
+    shape (B, 2, items); and the item of highest leverage, that leverage, the explained lag-1
+    product and the explained total, shape (B, 4)."""
+
+def digest_columns(columns: Floats, spread: Floats, weight: Floats, rows: float) -> Floats:
+    """The table of columns that `_geometry.geometry` describes."""

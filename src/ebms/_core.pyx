@@ -41,6 +41,7 @@ def use_variant(name):
 use_variant(variants().pop())
 
 include "_kernel/linalg.pxi"
+include "_kernel/digest.pxi"
 
 
 def log_bessel_k(const double[::1] nu, const double[::1] z, double[::1] out):

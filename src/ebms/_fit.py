@@ -48,11 +48,11 @@ def fit(
         with np.errstate(divide="ignore"):
             # The floor lets a prior pick a candidate that the window ruled out.
             posterior = _normalise(np.maximum(support, -1e300) + np.log(prior))
-    place = posterior.argmax(axis=1)
-    answer = first + place
+    answer = first + posterior.argmax(axis=1)
 
-    findings = _checks.examine(source, scored, answer, settings, noise_free)
-    _checks.examine_choice(findings, choice.status, from_data, place, first, last, scored.scores)
+    findings = _checks.examine_choice(scored, choice.status, from_data, answer, first)
+    if not noise_free:
+        _checks.examine_noise(findings, source, scored, answer, settings.scale)
     return Fit(scored, nodes, choice, first, posterior, answer, prior, findings)
 
 

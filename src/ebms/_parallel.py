@@ -115,14 +115,20 @@ def run(
         with single_threaded_blas:
             yield map(task, items)
     else:
-        stop = threading.Event()
-        pool = ThreadPoolExecutor(workers, "ebms", lambda: setattr(_thread, "stop", stop))
-        with single_threaded_blas:
-            try:
-                yield _in_order(partial(pool.submit, task), items, 2 * workers)
-            finally:
-                stop.set()
-                pool.shutdown(cancel_futures=True)
+        with threads(workers) as pool:
+            yield _in_order(partial(pool.submit, task), items, 2 * workers)
+
+
+@contextmanager
+def threads(workers: int) -> Iterator[ThreadPoolExecutor]:
+    stop = threading.Event()
+    pool = ThreadPoolExecutor(workers, "ebms", lambda: setattr(_thread, "stop", stop))
+    with single_threaded_blas:
+        try:
+            yield pool
+        finally:
+            stop.set()
+            pool.shutdown(cancel_futures=True)
 
 
 def progress_bar(total: int | None, progress: bool | None, unit: str) -> Any:

@@ -11,7 +11,7 @@ from ._typing import Bools, Floats, Ints
 
 # The default grid's largest step in log phi; and, for each peak, its fewest points and greatest
 # length. The guarded rule integrates a smooth weight; the paper's rule seeks a maximum.
-SPACING = {"guarded": (0.5, 1.0, 12.0), "paper": (0.02, 1.0, np.inf)}
+SPACING = {"guarded": (0.5, 1.0, 6.0), "paper": (0.02, 1.0, np.inf)}
 
 
 class Nodes(NamedTuple):

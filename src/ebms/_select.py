@@ -109,8 +109,7 @@ def fit_prepared(data: Prepared, settings: Settings) -> Fit:
     return fit(data.source, data.spectrum, settings, nominal_size, data.noise_free_rank is not None)
 
 
-def select_prepared(data: Prepared, settings: Settings, ignore: tuple[str, ...] = ()) -> Selection:
-    """`ignore` names checks that mean nothing for this kind of input."""
+def select_prepared(data: Prepared, settings: Settings) -> Selection:
     found = fit_prepared(data, settings)
     source, d = data.source, int(found.answer[0])
     dims = np.arange(found.first, found.first + found.posterior.shape[1])
@@ -146,7 +145,7 @@ def select_prepared(data: Prepared, settings: Settings, ignore: tuple[str, ...] 
         n_features=data.shape[1],
         equalised=bool(found.scored.equalised[0]),
         settings=used,
-        diagnostics=_diagnostics(data, found, ignore),
+        diagnostics=_diagnostics(data, found),
         _model=model,
     )
 
@@ -175,14 +174,13 @@ def _model(data: Prepared, found: Fit, settings: Settings, candidates: slice) ->
     }
 
 
-def _diagnostics(data: Prepared, found: Fit, ignore: tuple[str, ...]) -> tuple[Diagnostic, ...]:
+def _diagnostics(data: Prepared, found: Fit) -> tuple[Diagnostic, ...]:
     diagnostics = list(data.notes)
-    for code, (present, arrays) in found.findings.items():
-        if present[0] and code not in ignore:
-            details = {k: v[0] if isinstance(v, np.ndarray) else v for k, v in arrays.items()}
+    for code, (present, details) in found.findings.items():
+        if present:
             if "row" in details:
-                details["which"] = data.rows.describe([details["row"]])
+                details["which"] = data.rows.describe([int(details["row"])])
             if "column" in details:
-                details["which"] = data.columns.describe([details["column"]])
+                details["which"] = data.columns.describe([int(details["column"])])
             diagnostics.append(_diagnose(code, **details))
     return tuple(sorted(diagnostics, key=lambda finding: CODES.index(finding.code)))

@@ -92,7 +92,7 @@ _NO_ACTION = "No action is needed if you expected this."
 _CATALOGUE = {
     "edge_of_range": _Entry(
         RangeWarning,
-        "The answer, {d}, is the {side} candidate, so the truth may lie beyond it.",
+        "The answer, {d}, is at an end of the candidates, so the truth may lie beyond it.",
         "Widen min_components and max_components if you set them; otherwise the data have too "
         "few rows or columns to show their noise.",
     ),
@@ -154,6 +154,12 @@ _CATALOGUE = {
         "The last {count} eigenvalue(s) lie far below the rest and were taken for nearly exact "
         "dependence, not for the noise; if they are the noise, the dimension is {rank}.",
         "Remove near-copies, rounded totals and nearly constant columns.",
+    ),
+    "zero_eigenvalues": _Entry(
+        InfluenceWarning,
+        "{count} zero eigenvalue(s) were left out. The copies or totals behind them repeat their "
+        "noise, which can count as components.",
+        "Use select or select_from_covariance, which set those columns aside.",
     ),
     "few_rows": _Entry(
         SampleSizeWarning,

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from scipy.special import gammaincinv
@@ -28,9 +28,24 @@ class CovarianceSource(Source):
         gram = np.ascontiguousarray(self.covariance * weight * weight.T * self.dof)
         return gram[None], implied_squares(np.trace(gram), float(np.vdot(gram, gram)), self.n)
 
-    def subset(self, rows: Ints | None, columns: Ints | None) -> Source:
+    def subset(self, rows: Ints | None, columns: Ints | None) -> CovarianceSource:
         kept = self.covariance if columns is None else self.covariance[np.ix_(columns, columns)]
         return CovarianceSource(kept, self.n, self.centred, self.precision)
+
+
+class SpectrumOnly(Source):
+    """Knows the size of the data and nothing more; its spectrum is given, not measured."""
+
+    has_columns = False
+
+    def _column_moments(self) -> NoReturn:
+        raise TypeError("Eigenvalues say nothing about the columns.")
+
+    def gram(self, weight: Floats) -> NoReturn:
+        self._column_moments()
+
+    def subset(self, rows: Ints | None, columns: Ints | None) -> NoReturn:
+        self._column_moments()
 
 
 def implied_squares(total: float, total_of_squares: float, n: int) -> Floats:

@@ -131,7 +131,7 @@ class DenseSource(BlockSource):
         taken.moments = Moments(*(field[items] for field in self.moments))
         return taken
 
-    def subset(self, rows: Ints | None, columns: Ints | None) -> Source:
+    def subset(self, rows: Ints | None, columns: Ints | None) -> DenseSource:
         rows, columns_now = (
             old if new is None else new if old is None else old[new]
             for old, new in zip(self.kept, (rows, columns), strict=True)

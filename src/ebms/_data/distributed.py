@@ -44,7 +44,7 @@ class DaskSource(BlockSource):
         result: Part = parts[0].compute()
         return result
 
-    def subset(self, rows: Ints | None, columns: Ints | None) -> Source:
+    def subset(self, rows: Ints | None, columns: Ints | None) -> DaskSource:
         values = self.values if rows is None else self.values[rows]
         values = values if columns is None else values[:, columns]
         return DaskSource(values, self.centred, self._epsilon_of(columns))

@@ -7,69 +7,141 @@ signal whatever the fit was, and chooses the rank afresh.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from .. import _core
-from .._typing import Floats
+from .._typing import Bools, Floats
 from .dense import DenseSource
-from .noise import score
+from .noise import COLOURED, score
 from .spectrum import column_weights, measure
 from .table import DOUBLE_EPSILON
 
-MOST_ROUNDS = 60
+MOST_ROUNDS = 300
+MOST_PROBES = 3
+PROBE_ROUNDS = 10
 SETTLED = 0.01  # change in the fit, relative to the noise
-ABOVE_EDGE = 2.0  # Tracy-Widom score
+EXACT = 1e-7  # a residual this small, relative to the data, means that there is no noise
+
+
+class _Fit(NamedTuple):
+    signal: Floats
+    rank: int = 0
+    sphericity: float = 0.0  # of what remains
+    further: int = 0  # remaining eigenvalues above the edge of white noise
+    exact: bool = False
 
 
 def impute(values: Floats, centred: bool) -> Floats:
-    """Every row and column must have an observed cell."""
+    """Every column must have an observed cell."""
     low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
     completed = np.where(np.isnan(values), low, values)
     varying = np.flatnonzero(high > low)
     if len(varying) > 1:
         origin = low[varying] * centred
         z = values[:, varying] - origin
-        unit = np.nanmax(np.abs(z), axis=0)
-        completed[:, varying] = origin + unit.max() * _complete(z / unit.max(), centred)
+        unit = np.nanmax(np.abs(z))
+        completed[:, varying] = origin + unit * _complete(z / unit, centred)
     return completed
 
 
 def _complete(z: Floats, centred: bool) -> Floats:
-    seen = ~np.isnan(z)
-    by_row, by_column = np.maximum(seen.mean(axis=1), 1 / z.shape[1]), seen.mean(axis=0)
-    share = np.outer(by_row, by_column) / seen.mean()
-    fit = np.zeros_like(z) + np.nanmean(z, axis=0) * centred
-    residual = np.where(seen, z - fit, 0)
-    for _ in range(MOST_ROUNDS):
-        step = _signal(fit + residual / share, np.sqrt(share), centred) - fit
-        fit += np.minimum(share, 1) * step  # a full step would overshoot where few cells are seen
-        residual = np.where(seen, z - fit, 0)
-        if np.all((step**2).sum(axis=0) <= SETTLED**2 * (residual**2).sum(axis=0)):
-            break
+    start = _Fit(np.zeros_like(z) + np.nanmean(z, axis=0) * centred)
+    best = _prune(z, _probe(z, _settle(z, start, centred, min(z.shape)), centred), centred)
+    if best.exact:
+        return best.signal
     # The filled cells have no noise: the observed ones carry their share.
-    return np.asarray(fit + residual / np.sqrt(share))
+    share = _observed_share(~np.isnan(z), best.rank)
+    return np.asarray(best.signal + np.nan_to_num(z - best.signal) / np.sqrt(share))
 
 
-def _signal(y: Floats, evenness: Floats, centred: bool) -> Floats:
+def _probe(z: Floats, best: _Fit, centred: bool) -> _Fit:
+    """Signal outside the fit acts as noise, and can hide its own end. So try higher ranks, and
+    keep one only if it leaves far whiter noise."""
+    probe = best
+    for _ in range(MOST_PROBES):
+        if best.exact or best.sphericity < COLOURED or probe.further == 0:
+            break
+        rank = probe.rank + probe.further
+        for _ in range(PROBE_ROUNDS):
+            probe = _advance(z, probe, centred, rank, rank)
+        if probe.sphericity < best.sphericity / 5:
+            released = _settle(z, probe, centred, min(z.shape))
+            if released.sphericity < best.sphericity / 5:
+                best = probe = released
+    return best
+
+
+def _prune(z: Floats, best: _Fit, centred: bool) -> _Fit:
+    """A component can live in the gaps alone. Drop the last while the data do not ask it back."""
+    while best.rank > 1:
+        lower = _settle(z, best, centred, best.rank - 1)
+        asked = _advance(z, lower, centred, 0, min(z.shape))
+        as_good = asked.rank < best.rank and lower.sphericity < max(COLOURED, best.sphericity)
+        if not (lower.exact if best.exact else as_good):
+            break
+        best = lower
+    return best
+
+
+def _settle(z: Floats, fit: _Fit, centred: bool, most: int) -> _Fit:
+    floor, may_grow = EXACT**2 * np.nanvar(z, axis=0) * len(z) + 1e-300, True
+    for _ in range(MOST_ROUNDS):
+        old, fit = fit, _advance(z, fit, centred, 0, most if may_grow else fit.rank)
+        left = np.nansum((z - fit.signal) ** 2, axis=0)
+        if np.all(left <= floor):
+            return _advance(z, fit, centred, fit.rank, fit.rank, damped=False)._replace(exact=True)
+        change = ((fit.signal - old.signal) ** 2).sum(axis=0) / (left + floor)
+        settled = bool(change.mean() <= SETTLED**2)
+        if settled and may_grow and fit.rank == old.rank:
+            break
+        may_grow = settled  # until then, the fit's own error would pass for further components
+    return fit
+
+
+def _advance(z: Floats, fit: _Fit, centred: bool, least: int, most: int, damped: bool = True) -> _Fit:
+    seen = ~np.isnan(z)
+    share = _observed_share(seen, fit.rank)
+    unbiased = fit.signal + np.where(seen, z - fit.signal, 0) / share
+    new = _denoise(unbiased, np.sqrt(share), centred, least, most)
+    # A full step would overshoot where few cells are seen.
+    step = np.minimum(share, 1) if damped else 1
+    return new._replace(signal=fit.signal + step * (new.signal - fit.signal))
+
+
+def _observed_share(seen: Bools, rank: int) -> Floats:
+    """Of the residual degrees of freedom, by row and by column."""
+    n, p = seen.shape
+    by_row = np.maximum(seen.sum(axis=1) - rank, 1) / (p - rank)
+    by_column = np.maximum(seen.sum(axis=0) - rank, 1) / (n - rank)
+    return np.asarray(np.outer(by_row, by_column) / seen.mean())
+
+
+def _denoise(y: Floats, evenness: Floats, centred: bool, least: int, most: int) -> _Fit:
     """What stands above the noise, under Gavish and Donoho's (2017) shrinkage for squared error.
 
     Multiplying by `evenness`, which has rank one, gives every cell the same noise.
     """
-    mean = np.average(y, axis=0, weights=evenness[:, 0] ** 2) * centred
+    by_row = evenness[:, 0]
+    mean = np.average(y, axis=0, weights=by_row**2) * centred
+    # The columns are now orthogonal to by_row; this reflection makes them sum to zero instead.
+    mirror = by_row / np.linalg.norm(by_row) + len(y) ** -0.5
+    mirror /= np.linalg.norm(mirror)
     even = (y - mean) * evenness
+    even -= 2 * np.outer(mirror, mirror @ even)
     source = DenseSource(even, centred, DOUBLE_EPSILON)
     if source.moments.spread.min() < 1e-150:
-        return y
+        return _Fit(y)
     spectrum, scores, _ = score(source, measure(source, column_weights(source, False)), "auto")
     m, longer, values = source.size, max(source.dof, source.p), spectrum.values[0]
-    above_edge = int(np.argmax(np.append(scores[0, 1, : 2 * m // 3], 0) < ABOVE_EDGE))
-    rank = max(int(scores[0, 0].argmax()), above_edge)
-    if rank == 0:
-        return np.zeros_like(y) + mean
+    rank = int(np.clip(scores[0, 0].argmax(), min(least, 2 * m // 3), most))
     variance = values[rank:].sum() / ((source.dof - rank) * (source.p - rank))
-    ratio, relative = (m - rank) / (longer - rank), values[:rank] / (variance * (longer - rank))
-    shrink = np.sqrt(np.maximum((relative - ratio - 1) ** 2 - 4 * ratio, 0)) / relative
-    axes = _core.leading_vectors(spectrum.factors, spectrum.values, np.array([rank]), rank)[0]
-    z = even * spectrum.weight
-    signal = (z @ axes.T * shrink) @ axes if source.tall else (axes.T * shrink) @ (axes @ z)
-    return np.asarray(mean + signal / (spectrum.weight * evenness))
+    ratio, relative = (m - rank) / (longer - rank), values / (variance * (longer - rank))
+    above = relative > (1 + np.sqrt(ratio)) ** 2
+    shrink = above * np.sqrt(np.abs((relative - ratio - 1) ** 2 - 4 * ratio)) / relative
+    axes = _core.leading_vectors(spectrum.factors, spectrum.values, np.array([rank]), max(rank, 1))[0]
+    z, kept = even * spectrum.weight, axes.T * shrink[: len(axes)]
+    signal = z @ kept @ axes if source.tall else kept @ (axes @ z)
+    signal -= 2 * np.outer(mirror, mirror @ signal)
+    return _Fit(mean + signal / (spectrum.weight * evenness), rank, scores[0, 2, rank], int(above[rank:].sum()))

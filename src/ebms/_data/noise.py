@@ -12,6 +12,7 @@ from .source import RowSource, Source
 from .spectrum import Spectrum, column_weights, measure
 
 WHITE = 2.0  # sphericity score below which a remainder passes for white noise
+COLOURED = 3.0  # and above which it is worth trying to equalise
 CLEAR_GAP = 5.4
 
 
@@ -34,27 +35,38 @@ def score(source: Source, spectrum: Spectrum, noise: str) -> Scored:
     if noise != "auto":
         return Scored(spectrum, scores, equalised)
 
-    # A clear gap above a white remainder is left alone: equalising would erase components that
+    # A clear gap above a long, white remainder is left alone: equalising would erase components that
     # lie along the axes.
     mode = scores[:, 0].argmax(axis=1)
     _, _, sphericity, gap = scores_at(scores, mode)
-    unsettled = np.flatnonzero((sphericity > WHITE) | ((gap < CLEAR_GAP) & (mode > 1)))
+    crowded = 2 * mode > source.size
+    unsettled = np.flatnonzero((sphericity > COLOURED) | ((gap < CLEAR_GAP) & (mode > 1)) | crowded)
     if len(unsettled) == 0:
         return Scored(spectrum, scores, equalised)
 
     doubtful = source.take(unsettled)
     trial = measure(doubtful, equalising_weights(doubtful))
     trial_scores = _core.window(trial.values, source.dof, source.p)
-    trial_mode = trial_scores[:, 0].argmax(axis=1)
-    before, after = sphericity[unsettled], scores_at(trial_scores, trial_mode)[2]
-    whiter = (before > WHITE) & (after < np.maximum(before / 5, np.minimum(before / 2, 2 * WHITE)))
-    simpler = (trial_mode <= mode[unsettled] - 2) & (after < WHITE)
-    better = np.flatnonzero(whiter | simpler)
+    better = np.flatnonzero(_improves(scores[unsettled], trial_scores))
     if len(better):
         items = unsettled[better]
         equalised[items], scores[items] = True, trial_scores[better]
         spectrum = spectrum.replaced(items, trial.take(better))
     return Scored(spectrum, scores, equalised)
+
+
+def _improves(raw: Floats, trial: Floats) -> Bools:
+    mode, trial_mode, m = raw[:, 0].argmax(axis=1), trial[:, 0].argmax(axis=1), raw.shape[2]
+    before, (_, _, after, gap) = scores_at(raw, mode)[2], scores_at(trial, trial_mode)
+    whiter = (before > WHITE) & (after < np.maximum(before / 5, np.minimum(before / 2, 2 * WHITE)))
+    # Columns in mixed units give each its own component, down to a few that look white by chance.
+    crowded = 2 * mode > m
+    remainder = np.isfinite(raw[:, 0]).sum(axis=1) - mode
+    believable = (gap > CLEAR_GAP) | ((after < WHITE) & (remainder <= 3) & (3 * mode > 2 * m))
+    far_simpler = crowded & (2 * trial_mode <= mode) & believable
+    unmarked = (before > WHITE) | (scores_at(raw, mode)[3] < CLEAR_GAP)
+    simpler = unmarked & (trial_mode <= mode - 2) & (after < WHITE)
+    return np.asarray(whiter | simpler | far_simpler)
 
 
 def equalising_weights(source: Source) -> Floats:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,6 +39,7 @@ class Source(ABC):
     """
 
     resolution = 1e-13  # singular values below this share of the largest are not told from 0
+    has_columns = True
     exacting = False  # whether the spectrum spans too many decades for a Gram matrix
 
     def __init__(self, n: int, p: int, centred: bool, epsilon: float | Floats) -> None:
@@ -58,9 +59,9 @@ class Source(ABC):
             return Moments(mean - mean, np.hypot(mean, spread), peak, peak)
 
     def _epsilon_of(self, columns: Ints | None) -> float | Floats:
-        if columns is None or isinstance(self.epsilon, float):
+        if columns is None or np.size(self.epsilon) == 1:
             return self.epsilon
-        return self.epsilon[columns]
+        return np.asarray(self.epsilon)[columns]
 
     def take(self, items: Ints) -> Source:
         """Some matrices of the stack."""
@@ -80,7 +81,7 @@ class Source(ABC):
         """The Gram matrices of the short side, and the squared norms of the rows."""
 
     @abstractmethod
-    def subset(self, rows: Ints | None, columns: Ints | None) -> Source:
+    def subset(self, rows: Ints | None, columns: Ints | None) -> Self:
         """Keep the given ascending positions; None keeps all."""
 
 

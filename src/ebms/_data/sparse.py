@@ -69,7 +69,7 @@ class SparseSource(RowSource):
                 lag = block[1:].multiply(block[:-1]).sum() + (m @ m - along[1:] - along[:-1]).sum()
             else:
                 scores = block @ axes - np.outer(m[start : start + step], axes.sum(axis=0))
-            digests.append(digest(scores.T[None], np.array([lag])))
+            digests.append(digest(np.ascontiguousarray(scores.T[None]), np.array([lag])))
         return digests
 
     def gaps(self) -> Gaps:
@@ -88,7 +88,7 @@ class SparseSource(RowSource):
         np.add.at(hashes, (place % 2, item), scramble(cells.data, place))
         return hashes
 
-    def subset(self, rows: Ints | None, columns: Ints | None) -> Source:
+    def subset(self, rows: Ints | None, columns: Ints | None) -> SparseSource:
         values = self.values if rows is None else self.values[rows]
         values = values if columns is None else values[:, columns]
         return SparseSource(values, self.centred, self.epsilon)

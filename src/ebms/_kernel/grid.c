@@ -7,7 +7,7 @@
 #include "kernel.h"
 
 #define END_WIDTH 0.08  /* in log phi, for the first and the last candidate, which have one side */
-#define OPEN_WIDTH 12.0 /* for a vertex after which the variance falls no further */
+#define OPEN_WIDTH 6.0 /* for a vertex after which the variance falls no further */
 #define SMALLEST_PHI 1e-40
 #define FLAT_PHI 0.01 /* when the variance never falls, any small phi peaks at the start */
 

@@ -2,7 +2,7 @@
  * the sharpest curve (paper) or average the conditional posteriors under the window (guarded). */
 #include "curves.h"
 
-#define LOG_PLAUSIBLE -9.2 /* candidates with W below 1e-4 of the best are outside the window */
+#define LOG_PLAUSIBLE -7.0 /* candidates with W below 1e-3 of the best are outside the window */
 #define LEAST_MASS 0.12    /* keeps a candidate at which no phi peaks possible */
 
 static ptrdiff_t argmax(const double *x, ptrdiff_t count) {

@@ -13,10 +13,10 @@
 #define WHITE_AT 1.1
 #define WHITE_SLOPE 1.7
 #define GAP_AT 5.4
-#define TOWER_AT 2.5
+#define TOWER_AT 1.5
 #define RATIO_SLOPE 8.0
 #define CAP 0.67 /* share of the candidates past which an answer needs more support */
-#define CAP_PENALTY 8.0
+#define CAP_PENALTY 9.0
 
 static double log_add(double a, double b) {
     double high = a > b ? a : b, distance = fabs(a - b);
@@ -52,26 +52,35 @@ static void score(ebms_spectrum spectrum, const ebms_scores *scores) {
 /* Fills in log W and returns its mode. */
 static ptrdiff_t weigh(ebms_spectrum spectrum, const ebms_scores *scores) {
     const ptrdiff_t m = spectrum.size;
-    double total = 0, none_later = 0;
+    double *log_weight = scores->log_weight, total = 0, none_later = 0;
+    ptrdiff_t above_edge = 0;
+    while (above_edge < m && scores->edge[above_edge] > 0) above_edge++;
+    for (ptrdiff_t d = m - 1; d >= 1; d--) {
+        double gap = RATIO_SLOPE * log(fmax(scores->gap[d], 1e-3) / GAP_AT);
+        double white = WHITE_SLOPE * (WHITE_AT - scores->sphericity[d]);
+        /* One more component is likelier where many already stand above the edge. */
+        double company = log(fmin((double)d, 1 + 2 * (double)above_edge));
+        double stands_out = log_add(EDGE_SLOPE * (scores->edge[d - 1] - EDGE_AT) + company, gap - CAP_PENALTY);
+        double ends = log_add(gap, white) - ((double)d > CAP * (double)m) * CAP_PENALTY;
+        double log_stands = log_logistic(stands_out), log_ends = log_logistic(ends);
+        log_weight[d] = log_stands + log_ends + none_later;
+        /* 1 - ab = (1 - a) + a(1 - b), and 1 - logistic(x) = logistic(x) exp(-x). */
+        none_later += log_stands + log_add(-stands_out, log_ends - ends);
+    }
+    /* If no component ends the signal, count those that tower over a spectrum of pure noise. */
     for (ptrdiff_t d = 0; d < m; d++) total += spectrum.values[d];
     const double roots = sqrt(spectrum.rows) + sqrt(spectrum.features);
     const double null_edge = total / (spectrum.rows * spectrum.features) * roots * roots;
     for (ptrdiff_t d = m - 1; d >= 1; d--) {
-        double gap = RATIO_SLOPE * log(fmax(scores->gap[d], 1e-3) / GAP_AT);
-        double tower = RATIO_SLOPE * log(spectrum.values[d - 1] / (TOWER_AT * null_edge));
-        double white = WHITE_SLOPE * (WHITE_AT - scores->sphericity[d]);
-        double stands_out = log_add(EDGE_SLOPE * (scores->edge[d - 1] - EDGE_AT) + log((double)d),
-                                    gap - CAP_PENALTY);
-        double ends = log_add(log_add(gap, white), tower) - ((double)d > CAP * (double)m) * CAP_PENALTY;
-        double log_stands = log_logistic(stands_out), log_ends = log_logistic(ends);
-        scores->log_weight[d] = log_stands + log_ends + none_later;
-        /* 1 - ab = (1 - a) + a(1 - b), and 1 - logistic(x) = logistic(x) exp(-x). */
-        none_later += log_stands + log_add(-stands_out, log_ends - ends);
+        if (spectrum.values[d - 1] < null_edge) continue;
+        double towers = RATIO_SLOPE * log(spectrum.values[d - 1] / (TOWER_AT * null_edge));
+        log_weight[d] = log_add(log_weight[d], none_later + log_logistic(towers));
+        none_later += log_logistic(-towers);
     }
-    scores->log_weight[0] = none_later;
+    log_weight[0] = none_later;
     ptrdiff_t mode = 0;
     for (ptrdiff_t d = 1; d < m; d++)
-        if (scores->log_weight[d] > scores->log_weight[mode]) mode = d;
+        if (log_weight[d] > log_weight[mode]) mode = d;
     return mode;
 }
 
