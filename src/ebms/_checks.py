@@ -88,7 +88,9 @@ def examine_noise(
 
     row, leverage, correlation = _quantities(rows)
     leverage, correlation = leverage * n / dof, correlation + source.centred / n
-    findings.add("influential_row", _beyond_chance(leverage, 0.6, d, dof), row=row, leverage=leverage)
+    findings.add(
+        "influential_row", _beyond_chance(leverage, 0.6, d, dof), row=row, leverage=leverage
+    )
     # The noise itself varies by 1 / (rows x directions); removing d of n scores adds d / n^2.
     error = ((1 / (p - d) + (d + 1) / n) / (n - d)) ** 0.5
     dependent = resolved & (abs(correlation) > 0.15) & (abs(correlation) > 4 * error)

@@ -25,8 +25,12 @@ class Work(NamedTuple):
 def plan(data: Any) -> Work:
     if is_instance(data, "pandas.api.typing", "DataFrameGroupBy"):
         grouping = data.keys if isinstance(data.keys, list) else [data.keys]
-        names = tuple(key if isinstance(key, str) else getattr(key, "name", None) for key in grouping)
-        groups = ((key, rows.drop(columns=list(data.exclusions), errors="ignore")) for key, rows in data)
+        names = tuple(
+            key if isinstance(key, str) else getattr(key, "name", None) for key in grouping
+        )
+        groups = (
+            (key, rows.drop(columns=list(data.exclusions), errors="ignore")) for key, rows in data
+        )
         return _keyed(groups, None, names)
     if isinstance(data, Mapping):
         return _keyed(data.items(), (len(data),), ())
@@ -37,12 +41,17 @@ def plan(data: Any) -> Work:
     if is_matrix or isinstance(data, str | bytes) or not isinstance(data, Iterable):
         fix = "an array of shape (..., n, p), a list or mapping of matrices, or a pandas groupby"
         raise check.invalid("data", data, f"{fix}; for one matrix, ebms.select")
-    return Work(_list_chunks(data, copy=isinstance(data, Iterator)), (len(data),) if isinstance(data, Sized) else None)
+    return Work(
+        _list_chunks(data, copy=isinstance(data, Iterator)),
+        (len(data),) if isinstance(data, Sized) else None,
+    )
 
 
 def check_stack(data: Any) -> None:
     if len(data.shape) < 3:
-        raise ValueError(f"data has shape {data.shape}: pass a stack (..., n, p), or use ebms.select.")
+        raise ValueError(
+            f"data has shape {data.shape}: pass a stack (..., n, p), or use ebms.select."
+        )
     if data.dtype.kind not in "biuf":
         raise ValueError(f"data has dtype {data.dtype}: convert it to real numbers.")
     check.check_shape(*data.shape[-2:])
@@ -61,7 +70,9 @@ def stack_chunks(data: Any) -> Iterator[Any]:
             yield data[np.unravel_index(np.arange(start, min(start + step, total)), leading)]
 
 
-def _keyed(pairs: Iterable[tuple[Any, Any]], shape: tuple[int] | None, names: tuple[Any, ...]) -> Work:
+def _keyed(
+    pairs: Iterable[tuple[Any, Any]], shape: tuple[int] | None, names: tuple[Any, ...]
+) -> Work:
     keys: list[Any] = []
 
     def matrices() -> Iterator[Any]:

@@ -116,7 +116,7 @@ def run(
             yield map(task, items)
     else:
         with threads(workers) as pool:
-            yield _in_order(partial(pool.submit, task), items, 2 * workers)
+            yield _in_order(lambda item: pool.submit(task, item), items, 2 * workers)
 
 
 @contextmanager

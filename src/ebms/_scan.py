@@ -74,16 +74,21 @@ def scan(
     >>> ebms.scan(stack).n_components.tolist()
     [1, 2, 3]
     """
-    settings = Settings(rule, phi, center, scale, noise, missing, min_components, max_components, prior)
+    settings = Settings(
+        rule, phi, center, scale, noise, missing, min_components, max_components, prior
+    )
     level, count = check.probability("level", level), _parallel.worker_count(workers)
     _parallel.check_executor(executor)
     work = _chunks.plan(data)
-    with _parallel.progress_bar(work.shape and math.prod(work.shape), progress, "item") as bar:
+    total = None if work.shape is None else math.prod(work.shape)
+    with _parallel.progress_bar(total, progress, "item") as bar:
         if is_instance(data, "dask.array", "Array"):
             outcome = scan_dask(partial(scan_block, settings, level), data, count, executor, bar)
         else:
             outcomes = []
-            with _parallel.run(partial(scan_chunk, settings, level), work.chunks, count, executor) as done:
+            with _parallel.run(
+                partial(scan_chunk, settings, level), work.chunks, count, executor
+            ) as done:
                 for outcome in done:
                     outcomes.append(outcome)
                     bar.update(len(outcome.records))
@@ -108,7 +113,9 @@ def _result(outcome: Outcome, work: _chunks.Work, settings: Settings, level: flo
     def key(place: int) -> Any:
         if work.keys is not None:
             return work.keys[place]
-        return place if records.ndim == 1 else tuple(map(int, np.unravel_index(place, records.shape)))
+        return (
+            place if records.ndim == 1 else tuple(map(int, np.unravel_index(place, records.shape)))
+        )
 
     used = {**vars(settings), "prior": repr(prior) if callable(prior := settings.prior) else prior}
     return Scan(

@@ -85,23 +85,36 @@ def _table_or_item(item: Any) -> Any:
 def _stackable(chunk: list[Any]) -> dict[tuple[Any, bytes], list[int]]:
     groups = defaultdict(list)
     for place, item in enumerate(chunk):
-        if isinstance(item, Table) and isinstance(item.values, np.ndarray) and item.values.size <= CHUNK_CELLS:
+        if (
+            isinstance(item, Table)
+            and isinstance(item.values, np.ndarray)
+            and item.values.size <= CHUNK_CELLS
+        ):
             groups[item.values.shape, np.asarray(item.epsilon).tobytes()].append(place)
     return groups
 
 
 def _scan_stack(
-    stack: Any, epsilon: float | Floats, settings: Settings, level: float, records: Any, places: Ints
+    stack: Any,
+    epsilon: float | Floats,
+    settings: Settings,
+    level: float,
+    records: Any,
+    places: Ints,
 ) -> None:
     if len(stack) < 2 or min(stack.shape[1] - settings.center, stack.shape[2]) < 2:
         return
     source: Source = DenseSource(as_block(stack), settings.center, epsilon)
-    sound = np.flatnonzero(in_range(source).all(axis=1) & ~redundancy.constant_columns(source).any(axis=1))
+    sound = np.flatnonzero(
+        in_range(source).all(axis=1) & ~redundancy.constant_columns(source).any(axis=1)
+    )
     if len(sound) == 0:
         return
     source = source.take(sound)
     spectrum = measure(source, column_weights(source, settings.scale))
-    plain = np.flatnonzero(~(redundancy.may_repeat(source, spectrum) | nearly_singular(source, spectrum)))
+    plain = np.flatnonzero(
+        ~(redundancy.may_repeat(source, spectrum) | nearly_singular(source, spectrum))
+    )
     if len(plain) == 0:
         return
     try:

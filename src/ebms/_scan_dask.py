@@ -12,7 +12,9 @@ from . import _parallel
 from ._scan_chunk import FAILED, Outcome
 
 
-def scan_dask(task: Callable[[Any], Outcome], data: Any, workers: int, executor: Any, bar: Any) -> Outcome:
+def scan_dask(
+    task: Callable[[Any], Outcome], data: Any, workers: int, executor: Any, bar: Any
+) -> Outcome:
     import dask
 
     leading = data.shape[:-2]
@@ -23,7 +25,9 @@ def scan_dask(task: Callable[[Any], Outcome], data: Any, workers: int, executor:
 
     records, errors = np.full(math.prod(leading), FAILED), {}
     positions = np.arange(len(records)).reshape(leading)
-    for span, outcome in zip(dask.array.core.slices_from_chunks(data.chunks[:-2]), outcomes, strict=True):
+    for span, outcome in zip(
+        dask.array.core.slices_from_chunks(data.chunks[:-2]), outcomes, strict=True
+    ):
         places = positions[span].ravel()
         records[places] = outcome.records
         errors.update({int(places[i]): reason for i, reason in outcome.errors.items()})

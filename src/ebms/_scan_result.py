@@ -77,7 +77,12 @@ class Scan(Stored):
         dims, counts = np.unique(self.n_components[self.n_components >= 0], return_counts=True)
         shown = np.sort(np.argsort(-counts, kind="stable")[:12])
         answers = [
-            [str(d), f"{k:,}", f"{k / total:.1%}", f"{self.probability[self.n_components == d].mean():.2f}"]
+            [
+                str(d),
+                f"{k:,}",
+                f"{k / total:.1%}",
+                f"{self.probability[self.n_components == d].mean():.2f}",
+            ]
             for d, k in zip(dims[shown], counts[shown], strict=True)
         ]
         if len(dims) > len(shown):

@@ -89,7 +89,9 @@ class Selection(Stored):
         table = np.array([model["raw_nodes"]])
         nodes = _rule.Nodes(table, np.array([table.shape[2]]))
         problem = _rule.Problem(values, nodes, model["n"], model["dof"], model["p"])
-        choice = _rule.choose(problem, np.zeros_like(values), "paper", self.dims[0], self.dims[-1], None)
+        choice = _rule.choose(
+            problem, np.zeros_like(values), "paper", self.dims[0], self.dims[-1], None
+        )
         return int(choice.log_support.argmax())
 
     def credible_set(self, level: float = 0.95) -> Ints:

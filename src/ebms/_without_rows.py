@@ -59,11 +59,15 @@ def select_from_covariance(
     >>> ebms.select_from_covariance(np.cov(X.T), 200).n_components
     3
     """
-    settings = Settings(rule, phi, center, scale, noise, "raise", min_components, max_components, prior)
+    settings = Settings(
+        rule, phi, center, scale, noise, "raise", min_components, max_components, prior
+    )
     n, table = check.whole("n_samples", n_samples, 2), as_table(cov, "cov")
     p = table.values.shape[1]
     if table.values.shape[0] != p:
-        raise ValueError(f"cov has shape {table.values.shape}: pass a square matrix, or use select.")
+        raise ValueError(
+            f"cov has shape {table.values.shape}: pass a square matrix, or use select."
+        )
     check_enough(n, p, settings.center)
     check.check_shape(p, p)
     values = table.values.toarray() if is_sparse(table.values) else table.values
@@ -141,7 +145,9 @@ def select_from_eigenvalues(
     >>> ebms.select_from_eigenvalues([9.1, 4.2, 1.2, 1.1, 1.0, 0.9, 0.8], 200).n_components
     2
     """
-    settings = Settings(rule, phi, center, False, "equal", "raise", min_components, max_components, prior)
+    settings = Settings(
+        rule, phi, center, False, "equal", "raise", min_components, max_components, prior
+    )
     n = check.whole("n_samples", n_samples, 2)
     values, p = _checked_eigenvalues(eigenvalues, n, n_features, settings.center)
     dof, epsilon = n - settings.center, epsilon_of(getattr(eigenvalues, "dtype", None))
@@ -166,7 +172,9 @@ def select_from_eigenvalues(
     return result
 
 
-def _checked_eigenvalues(given: Any, n: int, n_features: int | None, centred: bool) -> tuple[Floats, int]:
+def _checked_eigenvalues(
+    given: Any, n: int, n_features: int | None, centred: bool
+) -> tuple[Floats, int]:
     values = check.reals("eigenvalues", given)
     slack = max(1e-9, 10 * epsilon_of(getattr(given, "dtype", None)))
     if values.ndim != 1 or len(values) < 2 or not np.isfinite(values).all():
@@ -190,5 +198,7 @@ def _checked_eigenvalues(given: Any, n: int, n_features: int | None, centred: bo
             "measure the noise, so run the PCA with all components."
         )
     if values[size:].sum() > slack * values.sum():
-        raise check.invalid("n_samples", n, f"the true count: {n} rows give at most {dof} eigenvalues above 0")
+        raise check.invalid(
+            "n_samples", n, f"the true count: {n} rows give at most {dof} eigenvalues above 0"
+        )
     return np.maximum(values[:size], 0), p

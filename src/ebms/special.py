@@ -41,15 +41,12 @@ def log_bessel_k(nu: ArrayLike, z: ArrayLike) -> Any:
     >>> log_bessel_k([0.5, 1000], 1.0).round(4).tolist()
     [-0.7742, 6597.6742]
     """
-    with np.nditer(
-        [check.reals("nu", nu), check.reals("z", z), None],
-        flags=["external_loop", "buffered", "grow_inner", "zerosize_ok"],
-        op_flags=[["readonly", "contig", "aligned"]] * 2 + [["writeonly", "allocate", "contig"]],
-    ) as chunks:
-        for orders, arguments, out in chunks:
-            _core.log_bessel_k(*map(np.ascontiguousarray, (orders, arguments)), out)
-        result = chunks.operands[2]
-    return result[()]
+    given = check.reals("nu", nu), check.reals("z", z)
+    out = np.empty(np.broadcast(*given).shape)
+    if out.size:
+        orders, arguments = (np.broadcast_to(a, out.shape).ravel() for a in given)
+        _core.log_bessel_k(orders, arguments, out.reshape(-1))
+    return out[()]
 
 
 def gal_logpdf(x: ArrayLike, *, phi: float, shape: float) -> Any:

@@ -67,13 +67,15 @@ class BlockSource(RowSource):
         return self._fold(task, add, (self.moments.mean, weight))
 
     def root(self, weight: Floats) -> Floats:
-        return self._fold(partial(_block_root, self.tall), _merge_roots, (self.moments.mean, weight))
+        return self._fold(
+            partial(_block_root, self.tall), _merge_roots, (self.moments.mean, weight)
+        )
 
     def gaps(self) -> Gaps:
         by_row, by_column, infinite = zip(*self._fold(_block_gaps, add), strict=True)
         if self.tall:
-            return Gaps(np.concatenate(by_row), sum(by_column), sum(infinite))
-        return Gaps(sum(by_row), np.concatenate(by_column), np.concatenate(infinite))
+            return Gaps(np.concatenate(by_row), np.sum(by_column, 0), np.sum(infinite, 0))
+        return Gaps(np.sum(by_row, 0), np.concatenate(by_column), np.concatenate(infinite))
 
     def fingerprints(self) -> Hashes:
         return np.concatenate(self._fold(partial(_block_hashes, self.tall), add), axis=1)
@@ -149,7 +151,9 @@ def _block_moments(block: Floats) -> list[tuple[int, Floats]]:
     return [(block.shape[1], _core.moments(block))]
 
 
-def _block_gram(tall: bool, block: Floats, mean: Floats, weight: Floats) -> tuple[Floats, list[Floats]]:
+def _block_gram(
+    tall: bool, block: Floats, mean: Floats, weight: Floats
+) -> tuple[Floats, list[Floats]]:
     gram, squares = _core.gram(block, mean, weight, tall)
     return gram, [squares]
 

@@ -10,7 +10,6 @@ import numpy as np
 
 from .._typing import Floats, Ints
 from .dense import BlockSource, Part, as_block
-from .source import Source
 
 FAN_IN = 8
 
@@ -36,7 +35,9 @@ class DaskSource(BlockSource):
         edges = np.cumsum([0, *self.values.chunks[self.long_axis]])
         parts = [
             visit(block, *self._share(by_column, slice(start, stop)))
-            for block, start, stop in zip(self.values.to_delayed().flat, edges, edges[1:], strict=False)
+            for block, start, stop in zip(
+                self.values.to_delayed().flat, edges, edges[1:], strict=False
+            )
             if stop > start
         ]
         while len(parts) > 1:

@@ -100,7 +100,9 @@ def _settle(z: Floats, fit: _Fit, centred: bool, most: int) -> _Fit:
     return fit
 
 
-def _advance(z: Floats, fit: _Fit, centred: bool, least: int, most: int, damped: bool = True) -> _Fit:
+def _advance(
+    z: Floats, fit: _Fit, centred: bool, least: int, most: int, damped: bool = True
+) -> _Fit:
     seen = ~np.isnan(z)
     share = _observed_share(seen, fit.rank)
     unbiased = fit.signal + np.where(seen, z - fit.signal, 0) / share
@@ -140,8 +142,15 @@ def _denoise(y: Floats, evenness: Floats, centred: bool, least: int, most: int) 
     ratio, relative = (m - rank) / (longer - rank), values / (variance * (longer - rank))
     above = relative > (1 + np.sqrt(ratio)) ** 2
     shrink = above * np.sqrt(np.abs((relative - ratio - 1) ** 2 - 4 * ratio)) / relative
-    axes = _core.leading_vectors(spectrum.factors, spectrum.values, np.array([rank]), max(rank, 1))[0]
+    axes = _core.leading_vectors(spectrum.factors, spectrum.values, np.array([rank]), max(rank, 1))[
+        0
+    ]
     z, kept = even * spectrum.weight, axes.T * shrink[: len(axes)]
     signal = z @ kept @ axes if source.tall else kept @ (axes @ z)
     signal -= 2 * np.outer(mirror, mirror @ signal)
-    return _Fit(mean + signal / (spectrum.weight * evenness), rank, scores[0, 2, rank], int(above[rank:].sum()))
+    return _Fit(
+        mean + signal / (spectrum.weight * evenness),
+        rank,
+        scores[0, 2, rank],
+        int(above[rank:].sum()),
+    )

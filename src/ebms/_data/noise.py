@@ -35,8 +35,8 @@ def score(source: Source, spectrum: Spectrum, noise: str) -> Scored:
     if noise != "auto":
         return Scored(spectrum, scores, equalised)
 
-    # A clear gap above a long, white remainder is left alone: equalising would erase components that
-    # lie along the axes.
+    # A clear gap above a long, white remainder is left alone: equalising would erase
+    # components that lie along the axes.
     mode = scores[:, 0].argmax(axis=1)
     _, _, sphericity, gap = scores_at(scores, mode)
     crowded = 2 * mode > source.size
@@ -83,7 +83,9 @@ def equalising_weights(source: Source) -> Floats:
     if source.tall or not isinstance(source, RowSource):
         leverage = np.einsum("bjk,bjk,bk->bj", vectors, vectors, values / (values + ridge))
     else:
-        basis = np.ascontiguousarray(vectors.transpose(0, 2, 1) / np.sqrt(values + ridge)[..., None])
+        basis = np.ascontiguousarray(
+            vectors.transpose(0, 2, 1) / np.sqrt(values + ridge)[..., None]
+        )
         leverage = np.concatenate(source.project(weight, basis, _squared_lengths), axis=1)
     leverage = np.clip(leverage, 1e-12, 1 - 1e-12)
     return np.asarray(weight * np.sqrt((1 - leverage) / leverage))

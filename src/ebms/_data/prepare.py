@@ -60,8 +60,9 @@ def check_enough(n: int, p: int, centred: bool, because: str = "") -> None:
 
 
 def prepare(table: Table, settings: Settings, workers: int = 1) -> Prepared:
-    check_enough(*table.values.shape, settings.center)
-    check.check_shape(*table.values.shape)
+    n, p = table.values.shape
+    check_enough(n, p, settings.center)
+    check.check_shape(n, p)
     source = _open(table, settings.center, workers)
     data = Prepared(source, table.rows, table.columns)
     if not np.isfinite(source.moments.mean).all():

@@ -87,7 +87,7 @@ def dependence(source: Source) -> Dependence:
 def _relations(null_space: Floats) -> tuple[Floats, Ints]:
     """A basis in which relation i alone involves item pivots[i]."""
     pivots = scipy.linalg.qr(null_space, mode="r", pivoting=True)[1][: len(null_space)]
-    relations = np.linalg.solve(null_space[:, pivots], null_space)
+    relations = np.asarray(np.linalg.solve(null_space[:, pivots], null_space))
     relations[np.abs(relations) < 1e-5] = 0
     return relations, pivots.astype(np.intp)
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._typing import Floats, Ints
-from .source import Digest, Gaps, Hashes, RowSource, Source, scramble
+from .source import Digest, Gaps, Hashes, RowSource, scramble
 
 SCORES_AT_ONCE = 2**20
 
@@ -28,7 +28,10 @@ class SparseSource(RowSource):
 
     def _column_moments(self) -> Any:
         data, columns = self.values.data, self.values.indices
-        low, high = self.values.min(axis=0).toarray().ravel(), self.values.max(axis=0).toarray().ravel()
+        low, high = (
+            self.values.min(axis=0).toarray().ravel(),
+            self.values.max(axis=0).toarray().ravel(),
+        )
         base = np.where(self.filled == self.n, low, 0)
         mean = base + self._by_column((data - base[columns]) / self.n)
         unit = np.maximum(high - low, 1e-300)

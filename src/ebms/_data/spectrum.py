@@ -45,12 +45,17 @@ def column_weights(source: Source, scale: bool) -> Floats:
 def measure(source: Source, weight: Floats) -> Spectrum:
     gram, squares = source.gram(weight)
     values, factors = _core.tridiagonalise(gram)
-    floor = 1e-17
     if source.exacting:
-        values = np.linalg.svd(source.root(weight), compute_uv=False)[None] ** 2
-        floor = 1e-32
-    values = np.maximum(values[:, : source.size], floor * values[:, :1])
+        values = precise_values(source, weight)
+    else:
+        values = np.maximum(values[:, : source.size], 1e-17 * values[:, :1])
     return Spectrum(values, squares, weight, gram, factors)
+
+
+def precise_values(source: Source, weight: Floats) -> Floats:
+    """By QR and SVD, which resolve twice as many decades as the Gram matrix, at more cost."""
+    values = np.linalg.svd(source.root(weight), compute_uv=False)[None, : source.size] ** 2
+    return np.asarray(np.maximum(values, 1e-32 * values[0, 0]))
 
 
 def nearly_singular(source: Source, spectrum: Spectrum) -> Bools:

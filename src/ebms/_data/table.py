@@ -141,7 +141,9 @@ def _from_polars(frame: Any, name: str) -> Table:
     check.check_shape(*frame.shape)
     polars = sys.modules["polars"]
     columns, dtypes = Labels("column", frame.columns), frame.dtypes
-    bad = [j for j, dtype in enumerate(dtypes) if not (dtype.is_numeric() or dtype == polars.Boolean)]
+    bad = [
+        j for j, dtype in enumerate(dtypes) if not (dtype.is_numeric() or dtype == polars.Boolean)
+    ]
     _refuse_columns(name, columns, dtypes, bad)
     short = {"Float32": np.dtype("f4"), "Float16": np.dtype("f2")}
     epsilon = np.array([epsilon_of(short.get(str(dtype))) for dtype in dtypes])

@@ -28,7 +28,9 @@ def summarise_selection(fit: Selection) -> Summary:
         elbow,
     )
     title = heading("Number of principal components by Bayesian evidence")
-    return Summary((title, _setting(fit), answer, _rivals(fit), _verdict(fit), findings(fit.diagnostics)))
+    return Summary(
+        (title, _setting(fit), answer, _rivals(fit), _verdict(fit), findings(fit.diagnostics))
+    )
 
 
 def _kept(fit: Selection, d: int) -> str:

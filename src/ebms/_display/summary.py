@@ -72,7 +72,9 @@ def _as_text(kind: str, content: Any) -> str:
     left, *rows = content
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     aligns = ["<"] * left + [">"] * (len(widths) - left)
-    pattern = "   ".join(f"{{:{align}{width}}}" for align, width in zip(aligns, widths, strict=True))
+    pattern = "   ".join(
+        f"{{:{align}{width}}}" for align, width in zip(aligns, widths, strict=True)
+    )
     return "\n".join((" " + pattern.format(*row)).rstrip() for row in rows)
 
 
@@ -83,13 +85,20 @@ def _as_html(kind: str, content: Any) -> str:
         return "<p>" + "<br>".join(map(escape, content)) + "</p>"
     if kind == "list":
         # The class keeps notebooks from typesetting a column name between dollar signs.
-        items = "".join(f"<li>{escape(text).replace('$', '<span>$</span>')}</li>" for text in content)
+        items = "".join(
+            f"<li>{escape(text).replace('$', '<span>$</span>')}</li>" for text in content
+        )
         return f'<ul class="tex2jax_ignore mathjax_ignore">{items}</ul>'
     left, header, *rows = content
 
     def row(tag: str, cells: Sequence[str]) -> str:
-        styles = (f"text-align:{'left' if j < left else 'right'};padding:0 .6em" for j in range(len(cells)))
-        inner = (f'<{tag} style="{s}">{escape(c)}</{tag}>' for s, c in zip(styles, cells, strict=True))
+        styles = (
+            f"text-align:{'left' if j < left else 'right'};padding:0 .6em"
+            for j in range(len(cells))
+        )
+        inner = (
+            f'<{tag} style="{s}">{escape(c)}</{tag}>' for s, c in zip(styles, cells, strict=True)
+        )
         return f"<tr>{''.join(inner)}</tr>"
 
     body = "".join(row("td", cells) for cells in rows)

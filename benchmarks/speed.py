@@ -1,0 +1,181 @@
+"""Speed and memory as ratios within one run: python benchmarks/speed.py [kernel select scan ...]
+
+Everything uses one thread unless its row says otherwise. The floor is NumPy's centring, Gram matrix
+of the smaller side and eigvalsh. Timings are the best of several interleaved rounds.
+"""
+
+import subprocess
+import sys
+import tempfile
+import time
+import tracemalloc
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy.special import gammaln, kve
+from skdim.id import lPCA
+from sklearn.decomposition import PCA
+from threadpoolctl import threadpool_limits
+
+import ebms
+
+rng = np.random.default_rng(0)
+
+
+def best(*tasks, rounds=7, calls=1):
+    times = np.empty((rounds, len(tasks)))
+    for row in times:
+        for j, task in enumerate(tasks):
+            start = time.perf_counter()
+            for _ in range(calls):
+                task()
+            row[j] = (time.perf_counter() - start) / calls
+    return times.min(axis=0)
+
+
+def report(work, value, sign, target, note=""):
+    met = value <= target if sign == "<=" else value >= target
+    figure = f"{value:.2f}" if value < 100 else f"{value:.0f}"
+    print(
+        f"{work:52}{figure:>7} {sign} {target:<5g}{'met' if met else 'MISSED':7}{note}", flush=True
+    )
+
+
+def draw(n, p):
+    """Ten clear components plus white noise."""
+    return ebms.simulate.spiked(n, p, np.linspace(100, 30, 10) * max(1, p / n), seed=rng)
+
+
+def floor(X):
+    Z = X - X.mean(axis=-2, keepdims=True)
+    return np.linalg.eigvalsh(Z.mT @ Z if X.shape[-2] >= X.shape[-1] else Z @ Z.mT)
+
+
+def scipy_log_k(nu, z):
+    return np.log(kve(nu, z)) - z
+
+
+def scipy_evidence(X, phi, a, dims):
+    (n, p), s = X.shape, a + dims / 2
+    nu, z = (s - p / 2)[..., None], np.sqrt(phi)[:, None, None] * np.linalg.norm(X, axis=1)
+    constant = np.log(2) - p / 2 * np.log(4 * np.pi / phi[:, None]) - gammaln(s)
+    return n * constant + (nu * np.log(z / 2) + scipy_log_k(nu, z)).sum(axis=-1)
+
+
+def evidence_grid(X, phi_values, candidates):
+    """Rescaled data, and the grid with the paper's shape a."""
+    X = X / np.sqrt(np.mean(X**2))
+    values, dims = np.linalg.eigvalsh(X.T @ X), np.arange(candidates)
+    variance = np.cumsum(values)[::-1][:candidates] / (len(X) * (X.shape[1] - dims))
+    phi = np.geomspace(1e-3, 1, phi_values)
+    return X, phi, variance / phi[:, None], dims
+
+
+def kernel():
+    order = rng.uniform(100, 2000, 200_000)
+    for name, nu, z in (
+        ("|nu| < 25", rng.uniform(-25, 25, len(order)), rng.uniform(1, 100, len(order))),
+        ("nu in 100..2000", order, order * rng.uniform(0.8, 1.2, len(order))),
+    ):
+        ours, theirs = best(partial(ebms.special.log_bessel_k, nu, z), partial(scipy_log_k, nu, z))
+        report(f"log_bessel_k, {name}: speed-up over kve", theirs / ours, ">=", 12)
+    for n, p, stride, target in ((70, 50, 1, 50), (2000, 200, 100, 3000)):
+        X, phi, a, dims = evidence_grid(draw(n, p), 200, p)
+        part = slice(stride // 2, None, stride)
+        ours, theirs = best(
+            partial(ebms.log_evidence, X, phi=phi, a=a, dims=dims, workers=1),
+            partial(scipy_evidence, X, phi[part], a[part], dims),
+        )
+        note = f"scipy timed on 1 in {stride} of the phi" if stride > 1 else ""
+        report(
+            f"log_evidence, {n} x {p}: speed-up over scipy",
+            stride * theirs / ours,
+            ">=",
+            target,
+            note,
+        )
+
+
+def grid():
+    X, phi, a, dims = evidence_grid(draw(100_000, 1000), 10_000, 1000)
+    nu = (a + dims / 2 - 500)[::100].ravel()
+    z = np.repeat(np.sqrt(phi[::100] * 1000), len(dims))
+    ours, theirs = best(
+        partial(ebms.log_evidence, X, phi=phi, a=a, dims=dims, workers=1),
+        partial(kve, nu, z),
+        rounds=3,
+    )
+    report(
+        "log_evidence, 10000 x 1000: a cell / one kve",
+        (ours / a.size) / (theirs / nu.size),
+        "<=",
+        1,
+    )
+
+
+def select():
+    sizes = ((70, 50, 5), (2000, 200, 2), (100, 20_000, 2), (5000, 500, 1.3), (100_000, 100, 1.3))
+    for n, p, target in sizes:
+        X = draw(n, p)
+        tasks = partial(floor, X), partial(ebms.select, X), partial(lPCA(ver="Minka").fit, X)
+        base, ours, skdim = best(*tasks, rounds=15, calls=max(1, 100_000 // X.size))
+        learn = "refuses"
+        if n >= p:
+            learn = f"{best(partial(PCA('mle').fit, X), rounds=1)[0] / base:.1f}"
+        note = f"scikit-dimension {skdim / base:.1f}, scikit-learn {learn}"
+        report(f"select, {n} x {p}: time / floor", ours / base, "<=", target, note)
+    small, large = best(partial(ebms.select, X), partial(ebms.select, draw(1_000_000, 100)))
+    report("select, ten times the rows: time ratio", large / small, "<=", 11)
+
+
+def scan():
+    stack = np.array([draw(70, 50) for _ in range(10_000)])
+    run = partial(ebms.scan, progress=False)
+    base, one, two, tenth = best(
+        lambda: [floor(part) for part in np.split(stack, 100)],
+        partial(run, stack, workers=1),
+        partial(run, stack, workers=2),
+        partial(run, stack[:1000], workers=1),
+    )
+    peers = (lPCA(ver="Minka"), PCA("mle"))
+    skdim, learn = best(
+        *(lambda peer=peer: [peer.fit(X) for X in stack[:20]] for peer in peers), rounds=3
+    )
+    note = f"scikit-dimension {500 * skdim / base:.0f}, scikit-learn {500 * learn / base:.0f} (timed on 20)"
+    report("scan, 10000 of 70 x 50: time / floor", one / base, "<=", 2, note)
+    report("scan, two workers: speed-up", one / two, ">=", 1.6)
+    report("scan, ten times the items: time ratio", one / tenth, "<=", 11)
+
+
+def memory():
+    with tempfile.TemporaryDirectory() as folder:
+        path, axes = Path(folder) / "large.dat", rng.standard_normal((10, 100))
+        with path.open("wb") as file:
+            for _ in range(50):
+                (
+                    rng.standard_normal((100_000, 10)) @ axes + rng.standard_normal((100_000, 100))
+                ).tofile(file)
+        X = np.memmap(path, float, "r", shape=(5_000_000, 100))
+        tracemalloc.start()
+        answer = ebms.select(X).n_components
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        del X
+    report("select, 4 GB memory map: GB allocated", peak / 1e9, "<=", 0.5, f"answer {answer}")
+
+
+def imports():
+    statements = ("import ebms", "import numpy, scipy.linalg, scipy.special")
+    tasks = (partial(subprocess.run, [sys.executable, "-c", s], check=True) for s in statements)
+    ours, base = best(*tasks, rounds=25)
+    report("import ebms: time / that of numpy and scipy", ours / base, "<=", 1.2)
+
+
+if __name__ == "__main__":
+    warnings.simplefilter("ignore")
+    parts = {part.__name__: part for part in (kernel, grid, select, scan, memory, imports)}
+    with threadpool_limits(1):
+        for name in sys.argv[1:] or parts:
+            parts[name]()

@@ -1,0 +1,5 @@
+"""python -m ebms"""
+
+from ._cli import main
+
+raise SystemExit(main())

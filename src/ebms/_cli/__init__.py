@@ -1,0 +1,84 @@
+"""The command line."""
+
+from __future__ import annotations
+
+import json
+import re
+import sys
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import TextIO
+
+from .._arguments import require_extra
+from .._compare import METHODS, compare_prepared
+from .._data.prepare import prepare
+from .._display.comparison_summary import summarise_comparison
+from .._parallel import worker_count
+from .._select import select_prepared
+from .._selection import Selection
+from .._settings import Settings
+from .options import parser
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = parser().parse_args(arguments)
+    try:
+        _run(options)
+    except BrokenPipeError:
+        return 1
+    except (ValueError, OSError, ImportError) as error:
+        print("ebms: error:", " ".join(_as_flags(str(error)).split()), file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+def _run(options: Namespace) -> None:
+    settings = Settings(**{field.name: getattr(options, field.name) for field in fields(Settings)})
+    workers = 1 if options.workers is None else worker_count(options.workers)
+    require_extra("pandas", "cli")
+    from .files import load
+
+    table, report = load(options)
+    _show(report, sys.stderr if options.json else sys.stdout)
+    data = prepare(table, settings, workers)
+    fit = select_prepared(data, settings)
+    comparison = compare_prepared(data, METHODS, settings, 0) if options.compare else None
+    if options.plot:
+        _save_plot(fit, options.plot)
+    if options.json:
+        rivals = {} if comparison is None else {"comparison": comparison.n_components}
+        print(json.dumps(fit.to_dict() | rivals, allow_nan=False))
+        return
+    _show("\n" + _as_flags(str(fit.summary())), sys.stdout)
+    if comparison is not None:
+        _show("\n" + str(summarise_comparison(comparison, with_findings=False)), sys.stdout)
+
+
+def _show(text: str, stream: TextIO) -> None:
+    """A column name may hold characters that the terminal lacks."""
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def _as_flags(text: str) -> str:
+    """Messages name Python arguments; here the user has flags."""
+    text = re.sub(r"\b(missing|noise|rule)='(\w+)'", r"--\1 \2", text)
+    text = re.sub(r"\b(min|max)_components(=?)", r"--\1-components\2", text)
+    text = re.sub(r"^X has", "the file has", text)
+    return text.replace("scale=True", "--scale").replace("leave phi=None", "leave out --phi")
+
+
+def _save_plot(fit: Selection, path: str) -> None:
+    import matplotlib
+
+    matplotlib.use("agg")
+    import matplotlib.pyplot as plt
+
+    figure = fit.plot()[0, 0].figure
+    try:
+        figure.savefig(path, dpi=150)
+    finally:
+        plt.close(figure)

@@ -1,0 +1,163 @@
+"""Decide which cells of a table are names, labels and measurements."""
+
+from __future__ import annotations
+
+import re
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .._data.table import DOUBLE_EPSILON, Labels, Table
+from .._typing import Bools, Floats
+
+# Cells meant as numbers but not readable as such: 1,5 or 1 234.5 or $3 or 12% or <0.1 or 4 kg.
+DRESSED_NUMBER = r"""(?x) [-+−(<>'~]? \s? [$€£¥]? \s? -?
+    (\d+ ([.,'’\s]\d{3})*)? [.,]? \d+ ([eE][-+]?\d+)?
+    \)? -? (\s? [%$€£¥] | \s [^\W\d]\S{0,4})?"""
+UNSPLIT_ROW = r"\d\"?\s*([;\t|]|\s{2,})\s*\"?[-+.]?\d|([-+]?[\d.]+[, ]+){3}"
+INDEX_NAME = r"(?i)unnamed: \d+|id|index|row|rownames?|.*[ _.]id"
+
+
+def interpret(cells: Any, options: Namespace, notes: list[str]) -> Table:
+    cells = cells.map(lambda cell: cell.strip() if isinstance(cell, str) else "").astype(object)
+    cells = cells.loc[(cells != "").any(axis=1), (cells != "").any(axis=0)]
+    text = _without_title(cells.to_numpy(), notes)
+    _check_separated(text)
+    text = text.T if options.transpose else text
+    numbers = _numbers(text, options.decimal)
+    is_word = np.isnan(numbers) & ~np.isin(text, ["", "NA", "N/A", "NaN", "nan"])
+
+    names, blank = [f"V{j + 1}" for j in range(text.shape[1])], np.zeros(text.shape[1], dtype=bool)
+    if _has_header(text, numbers, is_word) if options.header is None else options.header:
+        names, blank = (
+            [given or name for given, name in zip(text[0], names, strict=True)],
+            text[0] == "",
+        )
+        if np.isfinite(numbers[0]).any():
+            notes.append("Took the first row as names (--no-header if it holds data).")
+        text, numbers, is_word = text[1:], numbers[1:], is_word[1:]
+    else:
+        notes.append("Took the first row as data (--header if it holds names).")
+
+    kept, labels, indices = [], [], []
+    for j in chosen_columns(names, options):
+        if is_word[:, j].any():
+            _check_is_label(names[j], text[:, j], is_word[:, j], numbers[:, j], options)
+            labels.append(j)
+        elif not options.columns and _is_index(names[j], numbers[:, j], j == 0 and blank[j]):
+            indices.append(j)
+        else:
+            kept.append(j)
+    columns = Labels("column", names)
+    if labels:
+        notes.append(f"Set aside as labels or dates: {columns.describe(labels, 20)}.")
+    if indices:
+        notes.append(
+            f"Set aside as a running index: {columns.describe(indices, 20)} (--columns keeps it)."
+        )
+    if len(kept) < 2:
+        raise ValueError(
+            f"the file has {len(kept)} column(s) of numbers, and two are needed: check --sep, "
+            f"--decimal, --skip-rows and --sheet. {' '.join(notes)}"
+        )
+    rows = Labels("row", range(1, len(text) + 1))
+    if labels and len(set(text[:, labels[0]])) == len(text):
+        rows = Labels("row", text[:, labels[0]].tolist())
+    return Table(numbers[:, kept], DOUBLE_EPSILON, rows, columns.keep(np.array(kept)))
+
+
+def chosen_columns(names: list[str], options: Namespace) -> list[int]:
+    def places(flag: str, requests: list[str]) -> set[int]:
+        found = set()
+        for request in requests:
+            for name in [request] if request in names else map(str.strip, request.split(",")):
+                if name in names:
+                    found |= {j for j, other in enumerate(names) if other == name}
+                elif name.isdecimal() and 1 <= int(name) <= len(names):
+                    found.add(int(name) - 1)
+                else:
+                    known = Labels("column", names).describe(range(len(names)), 12)
+                    raise ValueError(f"{flag} names {name!r}, but the file has {known}.")
+        return found
+
+    wanted = places("--columns", options.columns) if options.columns else set(range(len(names)))
+    return sorted(wanted - places("--drop", options.drop or []))
+
+
+def _numbers(text: Any, decimal: str) -> Floats:
+    flat = pd.Series(text.ravel(), dtype=object)
+    if decimal == ",":  # swapped, so that a point is not taken for a decimal mark as well
+        flat = flat.str.translate(str.maketrans(",.", ".,"))
+    return np.asarray(pd.to_numeric(flat, errors="coerce"), dtype=float).reshape(text.shape)
+
+
+def _without_title(text: Any, notes: list[str]) -> Any:
+    if len(text) < 2:
+        raise ValueError("the file has fewer than two rows: check --skip-rows and --sheet.")
+    start = int(((text != "").sum(axis=1) > 1).argmax())
+    if start == 0 or text.shape[1] < 3 or not np.isnan(_numbers(text[:start], ".")).all():
+        return text
+    notes.append(f"Skipped {start} title row(s).")
+    return text[start:, (text[start:] != "").any(axis=0)]
+
+
+def _check_separated(text: Any) -> None:
+    """Split at the wrong character, a row can still leave cells that look like numbers."""
+    for column in text[-20:].T:
+        unsplit = [cell for cell in column if re.search(UNSPLIT_ROW, cell)]
+        if 2 * len(unsplit) > len(column):
+            raise ValueError(
+                f"the cell {unsplit[0][:30]!r} holds several numbers: name the separator with "
+                "--sep (';', tab or space), and add --decimal , for decimal commas."
+            )
+
+
+def _has_header(text: Any, numbers: Floats, is_word: Bools) -> bool:
+    numeric = np.isfinite(numbers[1:]).sum(axis=0) > is_word[1:].sum(axis=0)
+    words, first = is_word[0, numeric], numbers[0, numeric]
+    if not numeric.any() or 2 * words.sum() >= len(words):
+        return True
+    # Names can be numbers too, such as wavelengths or years: those run in order, unlike the data.
+    steps = np.diff(first[np.isfinite(first)])
+    in_order = len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
+    others = np.sign(np.diff(numbers[1:, numeric][:, np.isfinite(first)], axis=1))
+    if (
+        in_order
+        and not (others == np.sign(steps)).all(axis=1).any()
+        and (len(steps) > 6 or np.ptp(steps) == 0)
+    ):
+        return True
+    if words.any():
+        raise ValueError(
+            f"the first row mixes numbers with the word {text[0, numeric][words][0]!r}: use "
+            "--header if it holds names; otherwise correct that cell."
+        )
+    return bool(text[0, 0] == "" and not numeric[0])
+
+
+def _check_is_label(
+    name: str, text: Any, is_word: Bools, numbers: Floats, options: Namespace
+) -> None:
+    row = int(is_word.argmax())
+    cell, words = f"column {name!r} has {text[row]!r} in data row {row + 1}", text[is_word]
+    if 2 * sum(bool(re.fullmatch(DRESSED_NUMBER, word)) for word in words[:50]) > len(words[:50]):
+        raise ValueError(
+            f"{cell}, which is not a plain number: set --decimal to the file's decimal mark, "
+            "remove units and thousands separators, or --drop the column."
+        )
+    if options.columns or 10 * np.isfinite(numbers).sum() >= len(words):
+        raise ValueError(
+            f"{cell}, which is not a number: correct it (NA marks a missing value), --drop the "
+            "column, or use --skip-rows if the table starts lower."
+        )
+
+
+def _is_index(name: str, values: Floats, unnamed: bool) -> bool:
+    if len(values) < 4 or not np.isfinite(values).all():
+        return False
+    steps, is_whole = np.diff(values), bool((values == values.round()).all())
+    is_even = steps[0] != 0 and np.ptp(steps) <= 1e-6 * abs(steps[0])
+    is_counter = is_whole and len(values) >= 10 and (steps > 0).all()
+    return bool(is_even or is_counter or (is_whole and (unnamed or re.fullmatch(INDEX_NAME, name))))

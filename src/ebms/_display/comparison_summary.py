@@ -1,0 +1,76 @@
+"""Say where criteria disagree, and the likely reason."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from .summary import Summary, chance, count, findings, heading, lines, table
+
+if TYPE_CHECKING:
+    from .._compare import Comparison
+    from .._selection import Selection
+
+ELBOW, WHITE = "the largest drop", "everything above white noise"
+LOOKS_FOR = {
+    "ebms": "the last component that stands clear of the noise",
+    "ebms_paper": ELBOW,
+    "minka": WHITE,
+    "isotropic_ml": ELBOW,
+    "gcv": "the best prediction",
+    "profile_likelihood": ELBOW,
+    "pesel": WHITE,
+    "gavish_donoho": "the best reconstruction",
+    "kritchman_nadler": WHITE,
+    "onatski": "the last wide gap",
+    "parallel": "more than uncorrelated columns give",
+}
+NEVER_ZERO = {"ebms_paper", "minka", "isotropic_ml", "profile_likelihood"}
+COLOURED = {"noise_not_white", "columns_equalised", "unequal_noise", "serial_dependence"}
+
+
+def summarise_comparison(comparison: Comparison, with_findings: bool = True) -> Summary:
+    fit, answers = comparison.selection, comparison.n_components
+    reasons = defaultdict(list)
+    for name, d in answers.items():
+        if d != fit.n_components:
+            reasons[_reason(name, d, fit)].append(f"{name} ({d})")
+    agreeing = [name for name, d in answers.items() if d == fit.n_components and name != "ebms"]
+    verdict = "All methods agree."
+    if reasons:
+        verdict = f"Agreeing: {', '.join(agreeing) or 'none'}. The others disagree:"
+    rows = ([name, LOOKS_FOR[name], str(d)] for name, d in answers.items())
+    answer = (
+        f"ebms selects {fit.n_components} (posterior probability {chance(fit.posterior.max())})."
+    )
+    return Summary(
+        (
+            heading("Number of principal components by several criteria"),
+            lines(f"{count(fit.n_samples, 'observation')}, {count(fit.n_features, 'variable')}"),
+            table(["method", "looks for", "components"], rows, left=2),
+            lines(f"{answer} {verdict}"),
+            ("list", tuple(f"{', '.join(names)}: {reason}." for reason, names in reasons.items())),
+            findings(fit.diagnostics if with_findings else ()),
+        )
+    )
+
+
+def _reason(name: str, d: int, fit: Selection) -> str:
+    codes = {finding.code for finding in fit.diagnostics}
+    if fit.n_components == 0 and name in NEVER_ZERO:
+        return "cannot answer 0"
+    if d > fit.n_components:
+        if d >= fit.dims[-1] - 1 and LOOKS_FOR[name] == ELBOW:
+            return "drawn to the drop among the very last eigenvalues"
+        if codes & COLOURED:
+            return (
+                "more, likely because the noise is not white and its largest directions get counted"
+            )
+        return "more, by counting components too close to the noise to be sure of"
+    if LOOKS_FOR[name] == ELBOW:
+        return "fewer, by stopping at the largest drop and passing over the weaker components"
+    if name == "parallel":
+        return "fewer, because strong components raise the bar that the later ones must pass"
+    if name == "gavish_donoho":
+        return "fewer, by leaving out components too weak to improve a reconstruction"
+    return "fewer, by asking for more evidence than the weakest components give"

@@ -1,0 +1,142 @@
+"""The views of one selection."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib import colormaps
+from matplotlib.axes import Axes
+from matplotlib.ticker import ScalarFormatter
+
+from .. import _arguments as check
+from .._typing import Bools
+from . import style
+from .style import CHOSEN, KEPT, MUTED
+
+if TYPE_CHECKING:
+    from .._selection import Selection
+    from .._sensitivity import Sensitivity
+
+
+def plot_selection(fit: Selection, what: str | None, ax: Axes | None) -> Any:
+    views = {"scree": _scree, "posterior": _posterior, "evidence": _evidence, "phi": _phi}
+    if what is None and ax is None:
+        axes = style.panels(2, 2, (5.0, 3.6))
+        for view, panel in zip(views.values(), axes.flat, strict=True):
+            view(fit, panel)
+        return axes
+    check.one_of("what", what, (*views, "sensitivity"))
+    if what == "sensitivity":
+        return fit.sensitivity().plot(ax)
+    ax = style.single(ax)
+    views[str(what)](fit, ax)
+    return ax
+
+
+def _near_answer(fit: Selection) -> Bools:
+    """All the candidates, or for a long range the part that matters."""
+    return np.asarray(fit.dims <= max(fit.dims[0] + 30, 2.5 * fit.credible_set().max()))
+
+
+def _scree(fit: Selection, ax: Axes) -> None:
+    values, noise, quantity = fit.eigenvalues, fit.noise_variance, "Eigenvalue"
+    d, model = fit.n_components, fit._model
+    if not 1e-250 < values[0] < 1e250:
+        values, quantity = fit.explained_variance_ratio, "Share of variance"
+        noise = values[d:].sum() * model["dof"] / ((model["dof"] - d) * (model["p"] - d))
+    index = np.arange(1, np.count_nonzero(values) + 1)
+    values, is_long = values[: len(index)], len(index) > max(60, 4 * d)
+    ax.plot(index, values, color=MUTED, lw=0.8)
+    ax.plot(index[d:], values[d:], "o", color=MUTED, ms=2 if is_long else 3.5, label="Left out")
+    ax.plot(index[:d], values[:d], "o", color=KEPT, ms=5, label=f"Kept ({d})")
+    if noise > 0:
+        # With fewer rows than columns, each eigenvalue pools the noise of several columns.
+        level = noise * max(1, (model["p"] - d) / model["dof"])
+        ax.axhline(level, color=CHOSEN, lw=1.2, ls="--", label="Noise level")
+    ax.set_yscale("log")
+    if values[-1] < 1e-2 * np.median(values):  # the tail of a nearly square matrix plunges
+        ax.set_ylim(
+            min(np.quantile(values, 0.1), values[min(d, len(values) - 1)]) / 2, 2 * values[0]
+        )
+    if is_long:
+        ax.set_xscale("log")
+        ax.xaxis.set_major_formatter(ScalarFormatter())
+    style.label(ax, "Scree", quantity, "Component")
+    ax.legend(frameon=False, loc="upper right")
+
+
+def _posterior(fit: Selection, ax: Axes) -> None:
+    plausible = fit.credible_set()
+    shown = (fit.dims >= plausible.min() - 6) & (fit.dims <= plausible.max() + 6)
+    inside = np.isin(fit.dims, plausible)
+    ax.bar(fit.dims[inside], fit.posterior[inside], color=KEPT, label="95% credible set")
+    ax.bar(fit.dims[shown & ~inside], fit.posterior[shown & ~inside], color=MUTED)
+    ax.annotate(
+        f"d = {fit.n_components}", (fit.n_components, fit.posterior.max()), (0, 3),
+        textcoords="offset points", ha="center", color=CHOSEN,
+    )  # fmt: skip
+    ax.set(ylim=(0, 1.22), yticks=np.linspace(0, 1, 6))
+    style.label(ax, "Posterior", "Probability")
+    ax.legend(frameon=False, loc="upper right", borderaxespad=0)
+
+
+def _evidence(fit: Selection, ax: Axes) -> None:
+    shown, best = _near_answer(fit), fit.n_components - fit.dims[0]
+    relative = fit.log_evidence - fit.log_evidence.max()
+    ax.plot(fit.dims[shown], relative[shown], "o-", color=KEPT, ms=3, lw=1.2)
+    ax.plot(
+        fit.n_components,
+        relative[best],
+        "o",
+        color=CHOSEN,
+        ms=7,
+        label=f"Selected ({fit.n_components})",
+    )
+    style.label(ax, rf"Evidence at $\phi^*$ = {fit.phi:.3g}", "Log-evidence less its maximum")
+    ax.legend(frameon=False, loc="lower right")
+
+
+def _phi(fit: Selection, ax: Axes) -> None:
+    shown, factors = _near_answer(fit), np.array([0.1, 0.3, 1, 3, 10, 30])
+    colours = colormaps["viridis"](np.linspace(0, 0.85, len(factors)))
+    curves = fit._curves(fit.phi * factors)[:, shown]
+    for factor, curve, colour in zip(factors, curves, colours, strict=True):
+        chosen, relative = factor == 1, curve - curve.max()
+        look = {"color": CHOSEN, "zorder": 3} if chosen else {"color": colour}
+        name = rf"$\phi{'^*' * bool(chosen)}$ = {fit.phi * factor:.2g}"
+        ax.plot(fit.dims[shown], relative, lw=2.4 if chosen else 1, label=name, **look)
+        ax.plot(fit.dims[shown][curve.argmax()], 0, "o", ms=7 if chosen else 3.5, **look)
+    style.label(ax, r"Evidence for several $\phi$", "Log-evidence less its maximum")
+    ax.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
+
+
+def plot_sensitivity(result: Sensitivity, ax: Axes | None) -> Axes:
+    ax = style.single(ax)
+    x, y = (_cell_edges(values) for values in (result.phi, result.multipliers))
+    image = ax.pcolormesh(
+        x, y, result.n_components, rasterized=True, **style.dimension_colours(result.n_components)
+    )
+    agrees = result.n_components == result.selected
+    if min(agrees.shape) > 1 and 0 < agrees.sum() < agrees.size:
+        ax.contour(
+            result.phi,
+            result.multipliers,
+            agrees.astype(float),
+            [0.5],
+            colors="white",
+            linewidths=1.2,
+        )
+    ax.plot(result.selected_phi, 1, "*", color=CHOSEN, mec="white", ms=14)
+    ax.set(xscale="log", yscale="log", xlim=x[[0, -1]], ylim=y[[0, -1]])
+    style.label(
+        ax, f"Peak of the evidence ({result.selected} outlined)", "Multiplier of $a$", r"$\phi$"
+    )
+    style.colour_bar(ax, image, style.DIMENSION)
+    return ax
+
+
+def _cell_edges(centres: Any) -> Any:
+    logs = np.log(centres)
+    half = np.diff(logs) / 2 if len(logs) > 1 else np.array([0.5])
+    return np.exp(np.r_[logs[0] - half[0], logs[:-1] + half, logs[-1] + half[-1]])

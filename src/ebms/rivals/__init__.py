@@ -1,0 +1,224 @@
+"""The rival criteria, each callable alone; :func:`ebms.compare` runs them from one spectrum.
+
+All take wide data and tied eigenvalues, see the data as cleaned by :func:`ebms.select`, and return
+a :class:`Criterion`.
+
+>>> import ebms
+>>> ebms.rivals.minka(ebms.datasets.load_wine().data, scale=True).n_components
+12
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .. import _arguments as check
+from .._data.prepare import prepare
+from .._data.table import as_table
+from .._settings import Settings
+from .._typing import Missing, Seed
+from . import _likelihood, _thresholds
+from ._criterion import Criterion
+from ._criterion import Eigenvalues as _Eigenvalues
+
+__all__ = [
+    "Criterion",
+    "gavish_donoho",
+    "gcv",
+    "isotropic_ml",
+    "kritchman_nadler",
+    "minka",
+    "onatski",
+    "parallel",
+    "pesel",
+    "profile_likelihood",
+]
+
+Criterion.__module__ = __name__
+
+
+def _spectrum(X: Any, center: bool, scale: bool, missing: Missing) -> _Eigenvalues:
+    settings = Settings(center=center, scale=scale, missing=missing)
+    return _Eigenvalues.of(prepare(as_table(X), settings), settings.scale)
+
+
+def minka(
+    X: Any, *, center: bool = True, scale: bool = False, missing: Missing = "raise"
+) -> Criterion:
+    """Minka's (2000) Laplace approximation to the evidence of probabilistic PCA.
+
+    The same as scikit-learn's ``PCA("mle")``, but for any shape and units. It cannot answer 0.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    """
+    return _likelihood.minka(_spectrum(X, center, scale, missing))
+
+
+def isotropic_ml(
+    X: Any, *, center: bool = True, scale: bool = False, missing: Missing = "raise"
+) -> Criterion:
+    """Maximum likelihood with one signal level (Bouveyron, Celeux and Girard 2011).
+
+    There is no penalty, as the models are not nested. It cannot answer 0.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    """
+    return _likelihood.isotropic_ml(_spectrum(X, center, scale, missing))
+
+
+def gcv(
+    X: Any, *, center: bool = True, scale: bool = False, missing: Missing = "raise"
+) -> Criterion:
+    """Generalised cross-validation (Josse and Husson 2012).
+
+    The first local minimum, as in FactoMineR's ``estim_ncp``, which scales by default.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    """
+    return _likelihood.gcv(_spectrum(X, center, scale, missing))
+
+
+def profile_likelihood(
+    X: Any,
+    *,
+    center: bool = True,
+    scale: bool = False,
+    missing: Missing = "raise",
+    singular_values: bool = False,
+) -> Criterion:
+    """The elbow that best splits the scree into two groups (Zhu and Ghodsi 2006).
+
+    The same as igraph's ``dim_select``. It cannot answer 0.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    singular_values : bool
+        Split the singular values instead of the eigenvalues.
+    """
+    check.switch("singular_values", singular_values)
+    return _likelihood.profile_likelihood(_spectrum(X, center, scale, missing), singular_values)
+
+
+def pesel(
+    X: Any,
+    *,
+    center: bool = True,
+    scale: bool = False,
+    missing: Missing = "raise",
+    homogeneous: bool = False,
+) -> Criterion:
+    """Penalised semi-integrated likelihood (Sobczyk, Bogdan and Josse 2017).
+
+    Every dimension is tried, not only 0 to 10. For wide data the rows are not centred, and the zero
+    eigenvalue that centring the columns leaves is not counted as noise.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    homogeneous : bool
+        Assume that the components have equal variances.
+    """
+    check.switch("homogeneous", homogeneous)
+    return _likelihood.pesel(_spectrum(X, center, scale, missing), homogeneous)
+
+
+def gavish_donoho(
+    X: Any, *, center: bool = True, scale: bool = False, missing: Missing = "raise"
+) -> Criterion:
+    """The optimal hard threshold for unknown noise (Gavish and Donoho 2014).
+
+    It aims at the best reconstruction, and takes the noise from the median singular value.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    """
+    return _thresholds.gavish_donoho(_spectrum(X, center, scale, missing))
+
+
+def kritchman_nadler(
+    X: Any,
+    *,
+    center: bool = True,
+    scale: bool = False,
+    missing: Missing = "raise",
+    alpha: float = 0.05,
+) -> Criterion:
+    """Sequential Tracy-Widom tests (Kritchman and Nadler 2008).
+
+    As in scikit-dimension, the noise is estimated under each test's null hypothesis.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    alpha : float
+        The level of each test.
+    """
+    alpha = check.probability("alpha", alpha)
+    return _thresholds.kritchman_nadler(_spectrum(X, center, scale, missing), alpha)
+
+
+def onatski(
+    X: Any,
+    *,
+    center: bool = True,
+    scale: bool = False,
+    missing: Missing = "raise",
+    max_components: int | None = None,
+) -> Criterion:
+    """The last gap wider than the noise's own spacing (Onatski 2010).
+
+    It allows noise that is correlated across rows or columns.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    max_components : int, optional
+        By default half of the eigenvalues, leaving at least five where there are enough.
+    """
+    if max_components is not None:
+        check.whole("max_components", max_components, 1)
+    return _thresholds.onatski(_spectrum(X, center, scale, missing), max_components)
+
+
+def parallel(
+    X: Any,
+    *,
+    center: bool = True,
+    scale: bool = False,
+    missing: Missing = "raise",
+    seed: Seed = 0,
+    draws: int = 100,
+    quantile: float = 0.95,
+) -> Criterion:
+    """Horn's (1965) parallel analysis.
+
+    The null is independent Gaussian columns with the observed variances.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    seed : int or numpy.random.Generator
+    draws : int
+        The number of simulated data sets.
+    quantile : float
+        Of the simulated eigenvalues, which each observed one must exceed.
+    """
+    draws, quantile = check.whole("draws", draws, 1), check.probability("quantile", quantile)
+    return _thresholds.parallel(_spectrum(X, center, scale, missing), seed, draws, quantile)

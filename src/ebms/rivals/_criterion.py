@@ -1,0 +1,83 @@
+"""What every criterion takes and gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._data.prepare import Prepared
+from .._data.spectrum import precise_values
+from .._stored import Stored
+from .._typing import Floats, Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Criterion(Stored):
+    """One criterion's answer and its curve.
+
+    Attributes
+    ----------
+    n_components : int
+    dims : ndarray of int
+        The dimensions at which the curve is given.
+    values : ndarray
+        The curve, in the units of the data.
+    label : str
+        What the curve shows.
+    threshold : float or None
+        For a test or threshold rule, the value that a component must exceed.
+    """
+
+    n_components: int
+    dims: Ints
+    values: Floats
+    label: str
+    threshold: float | None = None
+
+    def __repr__(self) -> str:
+        return f"Criterion(n_components={self.n_components}, label={self.label!r})"
+
+
+class Eigenvalues(NamedTuple):
+    """The covariance matrix's spectrum, divided by exp(log_unit) so that no formula overflows."""
+
+    values: Floats  # the min(dof, p) that are not zero by construction
+    log_unit: float
+    n: int
+    dof: int
+    p: int
+    column_variances: Floats
+
+    @classmethod
+    def of(cls, data: Prepared, scaled: bool) -> Eigenvalues:
+        source, weight = data.source, data.spectrum.weight[0]
+        values = data.spectrum.values[0]
+        if values[-1] < 1e-6 * values[0] and not source.exacting:
+            values = precise_values(source, data.spectrum.weight)[0]  # the curves reach the tail
+        variances = (source.moments.spread[0] * weight) ** 2 * source.n / source.dof
+        log_unit = 0.0 if scaled else -2 * float(np.log(weight[0]))
+        return cls(
+            values / source.dof,
+            log_unit,
+            source.n,
+            source.dof,
+            source.p,
+            variances,
+        )
+
+    @property
+    def rest(self) -> Floats:
+        """Entry k is the sum of all but the first k."""
+        return np.cumsum(self.values[::-1])[::-1]
+
+
+def maximum(dims: Ints, values: Floats, label: str) -> Criterion:
+    return Criterion(int(dims[values.argmax()]), dims, values, label)
+
+
+def leading_run(values: Floats, threshold: float, label: str) -> Criterion:
+    """Counts components until the first one fails."""
+    passed = int(np.append(values > threshold, False).argmin())
+    return Criterion(passed, np.arange(1, len(values) + 1), values, label, threshold)
