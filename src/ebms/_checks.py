@@ -47,7 +47,7 @@ def examine_choice(
     findings.add("edge_of_range", (d == last) | ((d == first) & (first > 0)), d=d)
     findings.add("edge_of_phi_grid", bits & _core.PHI_EDGE > 0)
     findings.add("no_two_phase_curve", bits & _core.ONE_PHASE > 0)
-    findings.add("prior_conflict", _quantities(from_data[items, answer - first]) < 0.01)
+    findings.add("prior_conflict", _quantities(from_data[items, d - first]) < 0.01)
     _, _, sphericity, gap = _quantities(scored.scores[items, :, answer])
     top = _quantities(from_data.max(axis=1))
     unmarked = (gap < CLEAR_GAP) & ((sphericity > NOT_WHITE) | (top < 0.6) | ((gap < 2) & (d > 0)))

@@ -11,7 +11,7 @@ import numpy as np
 from . import _arguments as check
 from ._data.table import is_instance, is_sliceable, is_sparse
 
-CHUNK_CELLS = 2**18
+CHUNK_CELLS = 2**19
 CHUNK_ITEMS = 256
 
 

@@ -15,7 +15,7 @@ def log_bessel_k(nu: Floats, z: Floats, out: Floats) -> None: ...
 def compress(norms: Floats) -> Floats:
     """Log radii and weights, shape (2, nodes), that stand for finite positive norms."""
 
-def pool_norms(squares: Floats, features: float, rows: float) -> tuple[Floats, Ints]:
+def pool_norms(squares: Floats, features: float, rows: float, exact: bool) -> tuple[Floats, Ints]:
     """Nodes (B, 2, room) and their counts, for norms rescaled to a mean square of `features`.
 
     The weights sum to `rows`. A norm of nearly 0 becomes the next smallest, so that a row at
@@ -60,9 +60,11 @@ def project(
     """Coordinates (B, k, long side) on the rows of `basis`, and the sum of z[i] . z[i - 1]."""
 
 def tridiagonalise(matrices: Floats) -> tuple[Floats, Floats]:
-    """Descending eigenvalues, and the factors that `leading_vectors` needs."""
+    """Descending eigenvalues and the tridiagonal bands. The matrices become their reflectors."""
 
-def leading_vectors(factors: Floats, values: Floats, counts: Ints, most: int) -> Floats:
+def leading_vectors(
+    factors: Floats, band: Floats, values: Floats, counts: Ints, most: int
+) -> Floats:
     """The first counts[b] eigenvectors as rows, padded with zeros to shape (B, most, m)."""
 
 def digest_vectors(vectors: Floats, values: Floats) -> tuple[Floats, Floats]:

@@ -15,6 +15,8 @@ PHI_EDGE = EBMS_PHI_EDGE
 
 cdef enum:
     CELLS_AT_ONCE = 1024
+    EXACT = 30  # relative error exp(-30) = 1e-13
+    ROUGH = 14  # enough for weights that are averaged, with half the nodes
     MOST_NODES = 480  # ten full panels, since pool_norms keeps the radii within a factor of e^40
 
 cdef const ebms_simd *simd
@@ -57,31 +59,33 @@ def compress(const double[::1] norms):
     cdef ptrdiff_t count
     work[0, :] = norms
     with nogil:
-        count = simd.compress(&work[0, 0], norms.shape[0], &work[1, 0], &work[2, 0], &work[3, 0])
+        count = simd.compress(&work[0, 0], norms.shape[0], EXACT, &work[1, 0], &work[2, 0],
+                              &work[3, 0])
     return room[2:, :count].copy()
 
 
-def pool_norms(const double[:, ::1] squares, double features, double rows):
+def pool_norms(const double[:, ::1] squares, double features, double rows, bint exact):
     cdef ptrdiff_t b, i, n = squares.shape[1]
     nodes = np.zeros((squares.shape[0], 2, min(n, MOST_NODES)))
     sizes = np.empty(squares.shape[0], dtype=np.intp)
     cdef double[:, :, ::1] out = nodes
     cdef Py_ssize_t[::1] counts = sizes
     cdef double[:, ::1] work = np.empty((2, n))
-    cdef double mean, least, floor
+    cdef double mean, least, floor, scale
     with nogil:
         for b in range(squares.shape[0]):
             mean, least = 0, INFINITY
             for i in range(n):
                 mean += squares[b, i]
             mean /= n
-            floor = 1e-16 * mean
+            floor, scale = 1e-16 * mean, features / mean
             for i in range(n):
                 if floor < squares[b, i] < least:
                     least = squares[b, i]
             for i in range(n):
-                work[0, i] = sqrt(max(squares[b, i], least) * (features / mean))
-            counts[b] = simd.compress(&work[0, 0], n, &work[1, 0], &out[b, 0, 0], &out[b, 1, 0])
+                work[0, i] = sqrt(max(squares[b, i], least) * scale)
+            counts[b] = simd.compress(&work[0, 0], n, EXACT if exact else ROUGH, &work[1, 0],
+                                      &out[b, 0, 0], &out[b, 1, 0])
             for i in range(counts[b]):
                 out[b, 1, i] *= rows / n
     return nodes, sizes

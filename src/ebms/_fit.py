@@ -16,7 +16,6 @@ from ._typing import Floats, Ints
 
 class Fit(NamedTuple):
     scored: noise.Scored
-    nodes: _rule.Nodes
     choice: _rule.Choice
     first: int  # the candidate that `posterior` starts at
     posterior: Floats
@@ -36,7 +35,8 @@ def fit(
     first, last = settings.candidates(source.size)
     as_given = noise_free or (settings.noise == "auto" and settings.rule == "paper")
     scored = noise.score(source, spectrum, "equal" if as_given else settings.noise)
-    nodes = _rule.Nodes(*_core.pool_norms(scored.spectrum.squares, source.p, source.n))
+    exact = settings.rule == "paper" or settings.phi is not None
+    nodes = _rule.Nodes(*_core.pool_norms(scored.spectrum.squares, source.p, source.n, exact))
     problem = _rule.Problem(scored.spectrum.values, nodes, source.n, source.dof, source.p)
     choice = _rule.choose(problem, scored.scores[:, 0], settings.rule, first, last, settings.phi)
 
@@ -53,7 +53,7 @@ def fit(
     findings = _checks.examine_choice(scored, choice.status, from_data, answer, first)
     if not noise_free:
         _checks.examine_noise(findings, source, scored, answer, settings.scale)
-    return Fit(scored, nodes, choice, first, posterior, answer, prior, findings)
+    return Fit(scored, choice, first, posterior, answer, prior, findings)
 
 
 def _normalise(log_weights: Floats) -> Floats:

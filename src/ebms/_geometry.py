@@ -11,7 +11,7 @@ from ._data.source import RowSource, Source
 from ._data.spectrum import Spectrum
 from ._typing import Floats, Ints
 
-LARGE = 2**20  # cells; past this, the rows are sampled
+LARGE = 2**20  # cells; past this, the rows are sampled. No stack holds such a matrix.
 RUNS = 16
 
 
@@ -22,9 +22,8 @@ def geometry(source: Source, spectrum: Spectrum, d: Ints) -> tuple[Floats, Float
     variance of the columns' noise, and the ratio of the largest to the smallest deviation.
     Rows: the one of highest leverage, that leverage, and the residuals' lag-1 correlation.
     """
-    most = max(int(d.max()), 1)
-    values = spectrum.values[:, :most]
-    axes = _core.leading_vectors(spectrum.factors, values, d, most)
+    axes = spectrum.axes(d)
+    values = spectrum.values[:, : axes.shape[1]]
     by_column, short_side = _core.digest_vectors(axes, values)
     # On this basis, the long side's coordinates are its unit singular vectors.
     basis = axes / np.sqrt(values)[..., None]
@@ -36,7 +35,7 @@ def geometry(source: Source, spectrum: Spectrum, d: Ints) -> tuple[Floats, Float
         return columns, None
     if source.tall:
         return columns, _tall_rows(source, spectrum, values, basis, columns[:, 2])
-    short_side[:, 2] = (np.trace(spectrum.gram, 1, 1, 2) - short_side[:, 2]) / columns[:, 2]
+    short_side[:, 2] = (spectrum.lag - short_side[:, 2]) / columns[:, 2]
     return columns, short_side[:, :3]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -20,8 +21,11 @@ class Nodes(NamedTuple):
     table: Floats  # (B, 2, room): log radii and weights
     counts: Ints
 
-    def of(self, item: int) -> Floats:
-        return self.table[item, :, : self.counts[item]].copy()
+
+def exact_nodes(squares: Floats, p: int, n: int) -> Floats:
+    """The table of one data set."""
+    table, counts = _core.pool_norms(squares, p, n, True)
+    return table[0, :, : counts[0]].copy()
 
 
 class Problem(NamedTuple):
@@ -44,14 +48,15 @@ class Choice(NamedTuple):
 
 def log_rescaling(rule: str, n: int, dof: int) -> float:
     """Takes a mean square of 1 to a noise estimate of 1 at d = 0."""
-    return 0.0 if rule == "paper" else float(np.log(dof / n) / 2)
+    return 0.0 if rule == "paper" else math.log(dof / n) / 2
 
 
 def choose(
     problem: Problem, log_window: Floats, rule: str, first: int, last: int, phi: Floats | None
 ) -> Choice:
     values, nodes, n, dof, p = problem
-    table = nodes.table + np.array([[log_rescaling(rule, n, dof)], [0]])
+    table = nodes.table.copy()
+    table[:, 0] += log_rescaling(rule, n, dof)
     own_grid = None
     if phi is not None:
         own_grid = np.array([phi, np.gradient(np.log(phi)) if len(phi) > 1 else [1]])

@@ -52,6 +52,9 @@ def scan_block(settings: Settings, level: float, block: Any) -> Outcome:
 
 def scan_chunk(settings: Settings, level: float, chunk: Any) -> Outcome:
     """Ordinary items go through as a stack; the rest are prepared one by one, as in `select`."""
+    # Never touched, so free. Having seen a block this large, glibc keeps the chunk's temporaries
+    # instead of unmapping them and faulting them in again, which costs a fifth of the time.
+    np.empty(4 * CHUNK_CELLS)
     records, errors = np.full(len(chunk), FAILED), {}
     if isinstance(chunk, np.ndarray):
         _scan_stack(chunk, epsilon_of(chunk.dtype), settings, level, records, np.arange(len(chunk)))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _core, _parallel, _rule
+from . import _parallel, _rule
 from ._data.prepare import Prepared, prepare
 from ._data.table import as_table
 from ._fit import Fit, fit
@@ -153,10 +153,8 @@ def select_prepared(data: Prepared, settings: Settings) -> Selection:
 def _model(data: Prepared, found: Fit, settings: Settings, candidates: slice) -> dict[str, Any]:
     n, dof, p = data.source.n, data.source.dof, data.source.p
     analysed, raw = found.scored.spectrum, data.spectrum
-    nodes = found.nodes.of(0)
-    raw_nodes = nodes.copy()
-    if found.scored.equalised[0]:
-        raw_nodes = _rule.Nodes(*_core.pool_norms(raw.squares, p, n)).of(0)
+    nodes = _rule.exact_nodes(analysed.squares, p, n)
+    raw_nodes = nodes.copy() if analysed is raw else _rule.exact_nodes(raw.squares, p, n)
     rescaling = _rule.log_rescaling(settings.rule, n, dof)
     nodes[0] += rescaling
     log_weights = np.log(analysed.weight / raw.weight if settings.scale else analysed.weight).sum()

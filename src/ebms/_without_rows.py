@@ -161,7 +161,7 @@ def select_from_eigenvalues(
     relative = values / values[0] * dof
     squares = implied_squares(relative.sum(), float(relative @ relative), n)
     weight, nothing = np.full((1, p), values[0] ** -0.5), np.empty((1, 0, 0))
-    data.shape, data.spectrum = shape, Spectrum(relative[None], squares, weight, nothing, nothing)
+    data.shape, data.spectrum = shape, Spectrum(relative[None], squares, weight, *[nothing] * 3)
     if 2 * rank <= size:
         declare_noise_free(data, rank)
     elif rank < size:

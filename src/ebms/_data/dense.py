@@ -16,7 +16,7 @@ from .source import Digest, Gaps, Hashes, Moments, RowSource, Source, scramble
 
 Part = TypeVar("Part")
 
-BLOCK_CELLS = 2**16  # fits the second-level cache
+BLOCK_CELLS = 2**17  # a megabyte, which stays in cache between the loops
 
 
 def as_block(values: Any) -> Floats:

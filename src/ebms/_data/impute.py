@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _core
 from .._typing import Bools, Floats
 from .dense import DenseSource
 from .noise import COLOURED, score
@@ -142,9 +141,7 @@ def _denoise(y: Floats, evenness: Floats, centred: bool, least: int, most: int) 
     ratio, relative = (m - rank) / (longer - rank), values / (variance * (longer - rank))
     above = relative > (1 + np.sqrt(ratio)) ** 2
     shrink = above * np.sqrt(np.abs((relative - ratio - 1) ** 2 - 4 * ratio)) / relative
-    axes = _core.leading_vectors(spectrum.factors, spectrum.values, np.array([rank]), max(rank, 1))[
-        0
-    ]
+    axes = spectrum.axes(np.array([rank]))[0]
     z, kept = even * spectrum.weight, axes.T * shrink[: len(axes)]
     signal = z @ kept @ axes if source.tall else kept @ (axes @ z)
     signal -= 2 * np.outer(mirror, mirror @ signal)

@@ -40,7 +40,7 @@ def score(source: Source, spectrum: Spectrum, noise: str) -> Scored:
     mode = scores[:, 0].argmax(axis=1)
     _, _, sphericity, gap = scores_at(scores, mode)
     crowded = 2 * mode > source.size
-    unsettled = np.flatnonzero((sphericity > COLOURED) | ((gap < CLEAR_GAP) & (mode > 1)) | crowded)
+    unsettled = ((sphericity > COLOURED) | ((gap < CLEAR_GAP) & (mode > 1)) | crowded).nonzero()[0]
     if len(unsettled) == 0:
         return Scored(spectrum, scores, equalised)
 

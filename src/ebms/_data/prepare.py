@@ -65,8 +65,9 @@ def prepare(table: Table, settings: Settings, workers: int = 1) -> Prepared:
     check.check_shape(n, p)
     source = _open(table, settings.center, workers)
     data = Prepared(source, table.rows, table.columns)
-    if not np.isfinite(source.moments.mean).all():
+    if not in_range(source).all():
         _handle_gaps(data, source, settings)
+        check_range(data)
     return clean(data, settings.scale)
 
 
@@ -75,9 +76,12 @@ def in_range(source: Source) -> Bools:
     return np.asarray((moments.peak <= LARGEST_VALUE) & np.isfinite(moments.mean))
 
 
-def clean(data: Prepared, scale: bool) -> Prepared:
+def check_range(data: Prepared) -> None:
     if not in_range(data.source).all():
         raise _too_large(data.columns, ~in_range(data.source)[0])
+
+
+def clean(data: Prepared, scale: bool) -> Prepared:
     while _set_aside_redundant(data, scale):
         pass
     data.notes = list(dict.fromkeys(data.notes))
@@ -148,7 +152,7 @@ def _handle_gaps(data: Prepared, source: RowSource, settings: Settings) -> None:
 def _set_aside_redundant(data: Prepared, scale: bool) -> bool:
     """Measure the spectrum, or set something aside and return True."""
     source = data.source
-    constant = np.flatnonzero(redundancy.constant_columns(source))
+    constant = redundancy.constant_columns(source)[0].nonzero()[0]
     if len(constant) == source.p:
         raise ValueError("Every column is constant, so there is no variance to explain: check X.")
     if len(constant):

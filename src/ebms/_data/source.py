@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -47,9 +46,20 @@ class Source(ABC):
         self.dof = n - centred
         self.size = min(self.dof, p)
         self.tall = self.dof >= p
+        self._moments: Moments | None = None
 
-    @cached_property
+    @property
     def moments(self) -> Moments:
+        # Not functools.cached_property: before Python 3.12 all instances share its lock.
+        if self._moments is None:
+            self._moments = self._measure_moments()
+        return self._moments
+
+    @moments.setter
+    def moments(self, known: Moments) -> None:
+        self._moments = known
+
+    def _measure_moments(self) -> Moments:
         # NaN and infinity pass through on purpose: they are how bad cells are noticed.
         with np.errstate(invalid="ignore", over="ignore"):
             mean, spread, low, high = self._column_moments()

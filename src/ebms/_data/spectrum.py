@@ -19,8 +19,14 @@ class Spectrum(NamedTuple):
     values: Floats  # the m squared singular values, descending and positive
     squares: Floats  # squared row norms
     weight: Floats
-    gram: Floats
-    factors: Floats  # for the eigenvectors
+    lag: Floats  # of wide data: the sum of z[i] . z[i - 1]
+    reflectors: Floats  # these two give the eigenvectors
+    band: Floats
+
+    def axes(self, counts: Ints) -> Floats:
+        """The short side's leading singular vectors as rows, padded with zeros: (B, k, m)."""
+        most = max(int(counts.max()), 1)
+        return _core.leading_vectors(self.reflectors, self.band, self.values, counts, most)
 
     def take(self, items: Ints) -> Spectrum:
         return self if len(items) == len(self.values) else Spectrum(*(f[items] for f in self))
@@ -44,12 +50,13 @@ def column_weights(source: Source, scale: bool) -> Floats:
 
 def measure(source: Source, weight: Floats) -> Spectrum:
     gram, squares = source.gram(weight)
-    values, factors = _core.tridiagonalise(gram)
+    lag = np.zeros(len(gram)) if source.tall else np.trace(gram, 1, 1, 2)
+    values, band = _core.tridiagonalise(gram)
     if source.exacting:
         values = precise_values(source, weight)
     else:
         values = np.maximum(values[:, : source.size], 1e-17 * values[:, :1])
-    return Spectrum(values, squares, weight, gram, factors)
+    return Spectrum(values, squares, weight, lag, gram, band)
 
 
 def precise_values(source: Source, weight: Floats) -> Floats:

@@ -84,7 +84,7 @@ static void by_fit(const double *restrict nu, const double *restrict z, int coun
 /* s < 25, z <= 2: Temme's (1975) series for K_mu and K_{mu+1}, with |mu| <= 1/2. */
 static void by_series(const double *restrict nu, const double *restrict z, int count,
                       double *restrict out) {
-    double mu[TILE], steps[TILE], y[TILE], next[TILE], f[TILE], p[TILE], q[TILE];
+    double mu[TILE], steps[TILE], y[TILE], next[TILE], mirror[TILE];
     SIMD() for (int i = 0; i < count; i++) {
         steps[i] = nearest_integer(nu[i]);
         double m = mu[i] = nu[i] - steps[i];
@@ -94,20 +94,25 @@ static void by_series(const double *restrict nu, const double *restrict z, int c
         double up = vexp(sigma), down = 1 / up, direct = (up - down) / (2 * sigma);
         double series = polynomial(SINHC, 8, sigma * sigma);
         double sinhc = fabs(sigma) < 0.5 ? series : direct;
-        y[i] = f[i] = plus * minus * (gamma1 * (up + down) / 2 + gamma2 * log_ratio * sinhc);
-        next[i] = p[i] = up * plus / 2;
-        q[i] = down * minus / 2;
+        y[i] = plus * minus * (gamma1 * (up + down) / 2 + gamma2 * log_ratio * sinhc);
+        next[i] = up * plus / 2;
+        mirror[i] = down * minus / 2;
     }
-    /* f, p and q carry the factor (z^2/4)^k / k!. */
-    for (double k = 1; k <= 12; k++) {
-        SIMD() for (int i = 0; i < count; i++) {
-            double factor = z[i] * z[i] / (4 * k * (k * k - mu[i] * mu[i]));
-            f[i] = (k * f[i] + p[i] + q[i]) * factor;
-            p[i] *= (k + mu[i]) * factor;
-            q[i] *= (k - mu[i]) * factor;
-            y[i] += f[i];
-            next[i] += p[i] - k * f[i];
+    SIMD() for (int i = 0; i < count; i++) {
+        /* f, p and q carry the factor (z^2/4)^k / k!, over a common denominator. */
+        double m = mu[i], quarter = z[i] * z[i] / 4, f = y[i], p = next[i], q = mirror[i];
+        double lower = f, upper = p, denominator = 1;
+        UNROLL for (int k = 1; k <= 12; k++) {
+            double factor = k * k * k - k * (m * m);
+            f = (k * f + (p + q)) * quarter;
+            p *= (k + m) * quarter;
+            q *= (k - m) * quarter;
+            lower = lower * factor + f;
+            upper = upper * factor + (p - k * f);
+            denominator *= factor;
         }
+        y[i] = lower / denominator;
+        next[i] = upper / denominator;
     }
     raise_order(mu, steps, z, count, y, next);
     SIMD() for (int i = 0; i < count; i++) out[i] = vlog(y[i]) + steps[i] * out[i];

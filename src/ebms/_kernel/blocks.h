@@ -4,38 +4,67 @@
 
 #include "vecmath.h"
 
+#define ROWS_AT_ONCE 4 /* shares one load and store of each running sum */
+
+#define AHEAD 8
+
+/* Reading short rows side by side defeats the processor's own look-ahead. */
+INLINE void prefetch_rows(const double *x, ptrdiff_t first, int count, ptrdiff_t rows,
+                          ptrdiff_t columns, ptrdiff_t stride) {
+    for (ptrdiff_t i = first; i < first + count && i < rows; i++)
+        for (ptrdiff_t j = 0; j < columns; j += 8) PREFETCH(x + i * stride + j);
+}
+
+INLINE void add_rows(const double *row, const int rows, ptrdiff_t columns, ptrdiff_t stride,
+                     const double *origin, double share, double *restrict mean,
+                     double *restrict squares, double *restrict low, double *restrict high) {
+    SIMD() for (ptrdiff_t j = 0; j < columns; j++) {
+        double sum = 0, square = squares[j], least = low[j], most = high[j];
+        UNROLL for (int i = 0; i < rows; i++) {
+            const double value = row[i * stride + j], shifted = value - origin[j];
+            sum += shifted;
+            square += shifted * shifted;
+            least = value < least ? value : least;
+            most = value > most ? value : most;
+        }
+        mean[j] += sum * share;
+        squares[j] = square;
+        low[j] = least;
+        high[j] = most;
+    }
+}
+
 /* Each column's mean, root mean square about it, minimum and maximum. Sums are taken about the
- * first row and squares relative to the range, so neither a large mean nor extreme units
- * cost accuracy. A column with NaN or infinity gets a mean that is not finite. */
+ * first row, so a large mean costs no accuracy. NaN or infinity gives a mean that is not finite. */
 static void moments(const double *x, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
                     double *restrict mean, double *restrict spread, double *restrict low,
-                    double *restrict high, double *restrict inverse_range) {
+                    double *restrict high) {
     const double share = 1.0 / (double)rows;
+    const ptrdiff_t grouped = rows - rows % ROWS_AT_ONCE;
     for (ptrdiff_t j = 0; j < columns; j++) {
         mean[j] = spread[j] = 0;
         low[j] = high[j] = x[j];
     }
-    for (ptrdiff_t i = 0; i < rows; i++) {
-        const double *row = x + i * stride;
-        SIMD() for (ptrdiff_t j = 0; j < columns; j++) {
-            double value = row[j], least = low[j], most = high[j];
-            mean[j] += (value - x[j]) * share;
-            low[j] = value < least ? value : least;
-            high[j] = value > most ? value : most;
-        }
+    for (ptrdiff_t i = 0; i < grouped; i += ROWS_AT_ONCE) {
+        prefetch_rows(x, i + AHEAD, ROWS_AT_ONCE, rows, columns, stride);
+        add_rows(x + i * stride, ROWS_AT_ONCE, columns, stride, x, share, mean, spread, low, high);
     }
-    SIMD() for (ptrdiff_t j = 0; j < columns; j++) {
+    for (ptrdiff_t i = grouped; i < rows; i++)
+        add_rows(x + i * stride, 1, columns, stride, x, share, mean, spread, low, high);
+    for (ptrdiff_t j = 0; j < columns; j++) {
+        const double range = high[j] - low[j], shift = mean[j];
         mean[j] += x[j];
-        inverse_range[j] = 1 / (high[j] - low[j] + 0x1p-1022);
-    }
-    for (ptrdiff_t i = 0; i < rows; i++) {
-        const double *row = x + i * stride;
-        SIMD() for (ptrdiff_t j = 0; j < columns; j++) {
-            double relative = (row[j] - mean[j]) * inverse_range[j];
-            spread[j] += relative * relative;
+        if (range == 0 || (range > 1e-140 && range < 1e140)) {
+            spread[j] = sqrt(spread[j] * share - shift * shift);
+            continue;
         }
+        double squares = 0; /* they overflowed or underflowed: take them relative to the range */
+        for (ptrdiff_t i = 0; i < rows; i++) {
+            const double relative = (x[i * stride + j] - mean[j]) / range;
+            squares += relative * relative;
+        }
+        spread[j] = range * sqrt(squares * share);
     }
-    SIMD() for (ptrdiff_t j = 0; j < columns; j++) spread[j] = sqrt(spread[j] * share) / inverse_range[j];
 }
 
 /* z = (x - mean) weight, packed, and products[i] = z_i . z_{i - lag} (0 for i < lag). */
@@ -44,19 +73,9 @@ static void standardise(const double *x, ptrdiff_t rows, ptrdiff_t columns, ptrd
                         double *products) {
     for (ptrdiff_t i = 0; i < rows; i++) {
         const double *row = x + i * stride;
-        double *out = z + i * columns, sum = 0;
+        double *out = z + i * columns;
+        prefetch_rows(x, i + AHEAD, 1, rows, columns, stride);
         SIMD() for (ptrdiff_t j = 0; j < columns; j++) out[j] = (row[j] - mean[j]) * weight[j];
-        if (i >= lag) {
-            const double *other = out - lag * columns;
-            /* Sixteen running sums hide the latency of addition. */
-            double partial[16] = {0};
-            ptrdiff_t j = 0;
-            for (; j + 16 <= columns; j += 16) {
-                SIMD() for (int k = 0; k < 16; k++) partial[k] += out[j + k] * other[j + k];
-            }
-            for (; j < columns; j++) sum += out[j] * other[j];
-            SIMD(reduction(+ : sum)) for (int k = 0; k < 16; k++) sum += partial[k];
-        }
-        products[i] = sum;
+        products[i] = i >= lag ? dot(out, out - lag * columns, columns) : 0;
     }
 }

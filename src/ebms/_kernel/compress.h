@@ -8,8 +8,7 @@
 #include "vecmath.h"
 
 #define PANEL_WIDTH 4.0
-#define LOG_ACCURACY 30.0 /* exp(-30) = 1e-13 */
-#define MOST_NODES 48     /* a full panel needs 42 */
+#define MOST_NODES 48 /* a full panel needs 42 at the finest accuracy */
 
 static void extent(const double *u, ptrdiff_t count, double *low, double *high) {
     double least = u[0], most = u[0];
@@ -44,7 +43,8 @@ static void chebyshev_moments(const double *u, ptrdiff_t count, double centre, d
     }
 }
 
-static ptrdiff_t compress_panel(const double *u, ptrdiff_t count, double *node, double *weight) {
+static ptrdiff_t compress_panel(const double *u, ptrdiff_t count, double log_accuracy,
+                                double *node, double *weight) {
     double low, high;
     extent(u, count, &low, &high);
     const double centre = (low + high) / 2, half = (high - low) / 2;
@@ -53,7 +53,7 @@ static ptrdiff_t compress_panel(const double *u, ptrdiff_t count, double *node, 
         weight[0] = (double)count;
         return 1;
     }
-    const int terms = (int)ceil(LOG_ACCURACY / asinh(PI / (2 * half)));
+    const int terms = (int)ceil(log_accuracy / asinh(PI / (2 * half)));
     if (count <= terms) {
         for (ptrdiff_t i = 0; i < count; i++) node[i] = u[i], weight[i] = 1;
         return count;
@@ -75,9 +75,9 @@ static ptrdiff_t compress_panel(const double *u, ptrdiff_t count, double *node, 
 }
 
 /* `norms` are finite and positive, and are overwritten. Every array has `count` places.
- * Returns the number of nodes. */
-static ptrdiff_t compress(double *norms, ptrdiff_t count, double *scratch, double *log_radius,
-                          double *weight) {
+ * The relative error is below exp(-log_accuracy), which is at most 30. Returns the number of nodes. */
+static ptrdiff_t compress(double *norms, ptrdiff_t count, double log_accuracy, double *scratch,
+                          double *log_radius, double *weight) {
     double *u = norms;
     SIMD() for (ptrdiff_t i = 0; i < count; i++) u[i] = vlog_tiny(u[i]);
     ptrdiff_t nodes = 0;
@@ -85,13 +85,13 @@ static ptrdiff_t compress(double *norms, ptrdiff_t count, double *scratch, doubl
         double low, high;
         extent(u, count, &low, &high);
         if (!(high - low > PANEL_WIDTH))
-            return nodes + compress_panel(u, count, log_radius + nodes, weight + nodes);
+            return nodes + compress_panel(u, count, log_accuracy, log_radius + nodes, weight + nodes);
         ptrdiff_t inside = 0, outside = 0;
         for (ptrdiff_t i = 0; i < count; i++) {
             if (high - u[i] <= PANEL_WIDTH) scratch[inside++] = u[i];
             else u[outside++] = u[i];
         }
-        nodes += compress_panel(scratch, inside, log_radius + nodes, weight + nodes);
+        nodes += compress_panel(scratch, inside, log_accuracy, log_radius + nodes, weight + nodes);
         count = outside;
     }
     return nodes;

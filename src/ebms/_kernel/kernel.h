@@ -19,15 +19,16 @@ typedef struct {
     void (*log_k)(const double *nu, const double *z, ptrdiff_t count, double *out);
     void (*evidence)(const ebms_norms *norms, const double *shape, const double *phi,
                      ptrdiff_t count, double *out);
-    ptrdiff_t (*compress)(double *norms, ptrdiff_t count, double *scratch, double *log_radius,
-                          double *weight);
+    ptrdiff_t (*compress)(double *norms, ptrdiff_t count, double log_accuracy, double *scratch,
+                          double *log_radius, double *weight);
     void (*moments)(const double *x, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
-                    double *mean, double *spread, double *low, double *high, double *scratch);
+                    double *mean, double *spread, double *low, double *high);
     void (*standardise)(const double *x, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
                         const double *mean, const double *weight, ptrdiff_t lag, double *z,
                         double *products);
-    void (*leading_vectors)(const double *factors, const double *values, ptrdiff_t m,
-                            ptrdiff_t count, double *scratch, double *out);
+    void (*tridiagonalise)(double *a, ptrdiff_t m, double *band, double *scratch);
+    void (*leading_vectors)(const double *reflectors, const double *band, const double *values,
+                            ptrdiff_t m, ptrdiff_t count, double *scratch, double *out);
 } ebms_simd;
 
 /* The index-th variant this processor can run, slowest first; NULL past the last. */

@@ -14,13 +14,15 @@ cdef extern from "kernel.h" nogil:
         void (*log_k)(const double *, const double *, ptrdiff_t, double *) noexcept nogil
         void (*evidence)(const ebms_norms *, const double *, const double *, ptrdiff_t,
                          double *) noexcept nogil
-        ptrdiff_t (*compress)(double *, ptrdiff_t, double *, double *, double *) noexcept nogil
+        ptrdiff_t (*compress)(double *, ptrdiff_t, double, double *, double *,
+                              double *) noexcept nogil
         void (*moments)(const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t, double *, double *,
-                        double *, double *, double *) noexcept nogil
+                        double *, double *) noexcept nogil
         void (*standardise)(const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t, const double *,
                             const double *, ptrdiff_t, double *, double *) noexcept nogil
-        void (*leading_vectors)(const double *, const double *, ptrdiff_t, ptrdiff_t, double *,
-                                double *) noexcept nogil
+        void (*tridiagonalise)(double *, ptrdiff_t, double *, double *) noexcept nogil
+        void (*leading_vectors)(const double *, const double *, const double *, ptrdiff_t,
+                                ptrdiff_t, double *, double *) noexcept nogil
 
     ctypedef struct ebms_spectrum:
         const double *values

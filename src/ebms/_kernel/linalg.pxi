@@ -6,6 +6,7 @@ from scipy.linalg.cython_blas cimport dgemm, dsyrk
 from scipy.linalg.cython_lapack cimport dsterf, dsytrd
 
 cdef enum:
+    SMALL = 128
     WORK_PER_ROW = 64  # room for LAPACK's blocked algorithms
 
 
@@ -23,11 +24,10 @@ def moments(const double[:, :, :] x):
     cdef ptrdiff_t b, stride = row_stride(x)
     result = np.empty((4, x.shape[0], x.shape[2]))
     cdef double[:, :, ::1] out = result
-    cdef double[::1] scratch = np.empty(x.shape[2])
     with nogil:
         for b in range(x.shape[0]):
             simd.moments(&x[b, 0, 0], x.shape[1], x.shape[2], stride, &out[0, b, 0],
-                         &out[1, b, 0], &out[2, b, 0], &out[3, b, 0], &scratch[0])
+                         &out[1, b, 0], &out[2, b, 0], &out[3, b, 0])
     return result
 
 
@@ -76,40 +76,43 @@ def project(const double[:, :, :] x, const double[:, ::1] mean, const double[:, 
     return coordinates, lagged
 
 
-def tridiagonalise(const double[:, :, ::1] matrices):
+def tridiagonalise(double[:, :, ::1] matrices):
     cdef int m = matrices.shape[1], info = 0, room = WORK_PER_ROW * m
     require(matrices.shape[2] == m, "matrices must be square")
     cdef ptrdiff_t b, j
-    values, factors = np.empty((matrices.shape[0], m)), np.empty((matrices.shape[0], m + 3, m))
+    values, bands = np.empty((matrices.shape[0], m)), np.zeros((matrices.shape[0], 3, m))
     cdef double[:, ::1] out = values
-    cdef double[:, :, ::1] f = factors  # reflectors; then diagonal, off-diagonal and their scales
+    cdef double[:, :, ::1] band = bands
     cdef double[::1] work = np.empty(room)
     with nogil:
         for b in range(matrices.shape[0]):
-            memcpy(&f[b, 0, 0], &matrices[b, 0, 0], sizeof(double) * m * m)
-            dsytrd("L", &m, &f[b, 0, 0], &m, &f[b, m, 0], &f[b, m + 1, 0], &f[b, m + 2, 0],
-                   &work[0], &room, &info)
-            memcpy(&work[0], &f[b, m, 0], 2 * sizeof(double) * m)
+            if m <= SMALL:
+                simd.tridiagonalise(&matrices[b, 0, 0], m, &band[b, 0, 0], &work[0])
+            else:
+                dsytrd("L", &m, &matrices[b, 0, 0], &m, &band[b, 0, 0], &band[b, 1, 0],
+                       &band[b, 2, 0], &work[0], &room, &info)
+            memcpy(&work[0], &band[b, 0, 0], 2 * sizeof(double) * m)
             dsterf(&m, &work[0], &work[m], &info)
             if info:
                 break
             for j in range(m):
                 out[b, j] = work[m - 1 - j]
     require(info == 0, "the eigenvalues did not converge")
-    return values, factors
+    return values, bands
 
 
-def leading_vectors(const double[:, :, ::1] factors, const double[:, :] values,
-                    const Py_ssize_t[::1] counts, Py_ssize_t most):
+def leading_vectors(const double[:, :, ::1] factors, const double[:, :, ::1] band,
+                    const double[:, :] values, const Py_ssize_t[::1] counts, Py_ssize_t most):
     cdef ptrdiff_t b, m = factors.shape[2]
-    require(factors.shape[1] == m + 3 and 0 < most <= values.shape[1] <= m
-            and values.strides[1] == sizeof(double)
-            and factors.shape[0] == values.shape[0] == counts.shape[0], "shapes disagree")
+    require(factors.shape[1] == band.shape[2] == m and band.shape[1] == 3
+            and 0 < most <= values.shape[1] <= m and values.strides[1] == sizeof(double)
+            and factors.shape[0] == band.shape[0] == values.shape[0] == counts.shape[0],
+            "shapes disagree")
     vectors = np.zeros((factors.shape[0], most, m))
     cdef double[:, :, ::1] out = vectors
     cdef double[::1] scratch = np.empty(2 * EBMS_STRIP * m)
     with nogil:
         for b in range(factors.shape[0]):
-            simd.leading_vectors(&factors[b, 0, 0], &values[b, 0], m, min(counts[b], most),
-                                 &scratch[0], &out[b, 0, 0])
+            simd.leading_vectors(&factors[b, 0, 0], &band[b, 0, 0], &values[b, 0], m,
+                                 min(counts[b], most), &scratch[0], &out[b, 0, 0])
     return vectors

@@ -2,10 +2,12 @@
 #include "blocks.h"
 #include "compress.h"
 #include "evidence.h"
+#include "tridiagonal.h"
 #include "vectors.h"
 
 #define DEFINE(name) \
-    const ebms_simd ebms_##name = {#name, log_k, evidence, compress, moments, standardise, leading_vectors}
+    const ebms_simd ebms_##name = {#name,   log_k,       evidence,       compress, \
+                                   moments, standardise, tridiagonalise, leading_vectors}
 #define EXPAND(name) DEFINE(name)
 
 EXPAND(VARIANT);

@@ -1,6 +1,7 @@
 /* Elementary functions as branch-free polynomials: unlike libm's, they vectorise. */
 #pragma once
 #include <math.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -11,10 +12,12 @@
 #define INLINE static __forceinline
 #define SIMD(clauses)
 #define UNROLL
+#define PREFETCH(address)
 #else
 #define INLINE static inline __attribute__((always_inline))
 #define SIMD(clauses) PRAGMA(omp simd clauses)
 #define UNROLL PRAGMA(GCC unroll 32)
+#define PREFETCH(address) __builtin_prefetch(address)
 #endif
 
 #define TILE 256 /* elements handled at once: a few such arrays fit the first-level cache */
@@ -44,6 +47,17 @@ INLINE double polynomial(const double *c, const int terms, double x) {
     UNROLL for (int k = top_even - 2; k >= 0; k -= 2) even = even * square + c[k];
     UNROLL for (int k = top_odd - 2; k >= 1; k -= 2) odd = odd * square + c[k];
     return even + x * odd;
+}
+
+/* The order of the additions depends on `count` alone, so equal rows give equal sums. */
+INLINE double dot(const double *a, const double *b, ptrdiff_t count) {
+    double lanes[8] = {0}, rest = 0;
+    ptrdiff_t i = 0;
+    for (; i + 8 <= count; i += 8) {
+        UNROLL for (int k = 0; k < 8; k++) lanes[k] += a[i + k] * b[i + k];
+    }
+    for (; i < count; i++) rest += a[i] * b[i];
+    return rest + (((lanes[0] + lanes[4]) + (lanes[2] + lanes[6])) + ((lanes[1] + lanes[5]) + (lanes[3] + lanes[7])));
 }
 
 /* log(x 2^shift) for finite, normal x > 0; within 2 units in the last place. */

@@ -11,8 +11,8 @@
 typedef double strip[STRIP];
 
 /* Two solves with T - shift = L D L', each gaining a factor of 1e-14 norm / gap. */
-static void inverse_iteration(const double *diagonal, const double *off, ptrdiff_t m, double norm,
-                              const double *shift, strip *restrict inverse, strip *restrict x) {
+static void inverse_iteration(const double *restrict diagonal, const double *restrict off, ptrdiff_t m, double norm,
+                              const double *restrict shift, strip *restrict inverse, strip *restrict x) {
     const double least = 1e-16 * norm;
     for (ptrdiff_t i = 0; i < m; i++) {
         const double coupling = i > 0 ? off[i - 1] * off[i - 1] : 0;
@@ -35,25 +35,24 @@ static void inverse_iteration(const double *diagonal, const double *off, ptrdiff
 }
 
 /* x <- H_0 H_1 ... x, where H_j = I - tau_j u u' and u = (0, ..., 0, 1, row j from j + 2 on). */
-static void reflect(const double *reflectors, const double *tau, ptrdiff_t m, strip *restrict x) {
+static void reflect(const double *restrict reflectors, const double *restrict tau, ptrdiff_t m, strip *restrict x) {
     for (ptrdiff_t j = m - 2; j >= 0; j--) {
         const double *u = reflectors + j * m;
         strip along;
         ACROSS along[v] = x[j + 1][v];
-        for (ptrdiff_t i = j + 2; i < m; i++) {
+        ptrdiff_t i = j + 2;
+        for (; i + 4 <= m; i += 4) { /* four rows at a time shorten the chain of additions */
+            ACROSS along[v] += (u[i] * x[i][v] + u[i + 1] * x[i + 1][v]) +
+                               (u[i + 2] * x[i + 2][v] + u[i + 3] * x[i + 3][v]);
+        }
+        for (; i < m; i++) {
             ACROSS along[v] += u[i] * x[i][v];
         }
         ACROSS x[j + 1][v] -= along[v] *= tau[j];
-        for (ptrdiff_t i = j + 2; i < m; i++) {
+        for (i = j + 2; i < m; i++) {
             ACROSS x[i][v] -= u[i] * along[v];
         }
     }
-}
-
-static double dot(const double *a, const double *b, ptrdiff_t m) {
-    double sum = 0;
-    SIMD(reduction(+ : sum)) for (ptrdiff_t i = 0; i < m; i++) sum += a[i] * b[i];
-    return sum;
 }
 
 /* Gram-Schmidt, which separates the vectors of tied eigenvalues. */
@@ -69,12 +68,12 @@ static void orthonormalise(double *vectors, ptrdiff_t count, ptrdiff_t m) {
     }
 }
 
-/* `factors` has m rows of reflectors, then the diagonal, the off-diagonal and tau.
+/* `band` has three rows: the diagonal, the off-diagonal and tau.
  * `values` descend; `scratch` has 2 STRIP m places; `out` gets `count` rows. */
-static void leading_vectors(const double *factors, const double *values, ptrdiff_t m,
-                            ptrdiff_t count, double *scratch, double *out) {
+static void leading_vectors(const double *reflectors, const double *band, const double *values,
+                            ptrdiff_t m, ptrdiff_t count, double *scratch, double *out) {
     strip *inverse = (strip *)scratch, *x = inverse + m;
-    const double *diagonal = factors + m * m, *off = diagonal + m, *tau = off + m;
+    const double *diagonal = band, *off = diagonal + m, *tau = off + m;
     uint64_t state = 1;
     for (ptrdiff_t start = 0; start < count; start += STRIP) {
         strip shift;
@@ -87,7 +86,7 @@ static void leading_vectors(const double *factors, const double *values, ptrdiff
             }
         }
         inverse_iteration(diagonal, off, m, values[0], shift, inverse, x);
-        reflect(factors, tau, m, x);
+        reflect(reflectors, tau, m, x);
         for (int v = 0; v < STRIP && start + v < count; v++)
             for (ptrdiff_t i = 0; i < m; i++) out[(start + v) * m + i] = x[i][v];
     }
