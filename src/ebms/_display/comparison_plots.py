@@ -53,12 +53,15 @@ def _answers(comparison: Comparison, ax: Axes) -> None:
 
 def _curve(name: str, criterion: Criterion, ax: Axes) -> None:
     shown = criterion.dims <= max(20, 2 * criterion.n_components)
+    low, high = criterion.values[shown].min(), criterion.values[shown].max()
+    if name != "ebms" and 0 < 30 * low < high < np.inf:
+        ax.set_yscale("log")
+    elif criterion.threshold is not None and high > 30:
+        ax.set_yscale("symlog", linthresh=2)
     ax.plot(criterion.dims[shown], criterion.values[shown], "o-", color=style.KEPT, ms=2.5, lw=1)
     ax.axvline(criterion.n_components, color=style.CHOSEN, lw=1.2)
     if criterion.threshold is not None:
         ax.axhline(criterion.threshold, color=style.MUTED, ls="--", lw=1)
-        if criterion.values.max() > 30:
-            ax.set_yscale("symlog", linthresh=2)
     style.label(ax, f"{name}: {criterion.n_components}", criterion.label)
 
 

@@ -94,19 +94,20 @@ def _evidence(fit: Selection, ax: Axes) -> None:
         label=f"Selected ({fit.n_components})",
     )
     style.label(ax, rf"Evidence at $\phi^*$ = {fit.phi:.3g}", "Log-evidence less its maximum")
-    ax.legend(frameon=False, loc="lower right")
+    ax.legend(frameon=False)
 
 
 def _phi(fit: Selection, ax: Axes) -> None:
     shown, factors = _near_answer(fit), np.array([0.1, 0.3, 1, 3, 10, 30])
     colours = colormaps["viridis"](np.linspace(0, 0.85, len(factors)))
-    curves = fit._curves(fit.phi * factors)[:, shown]
+    curves = fit._curves(fit.phi * factors)
     for factor, curve, colour in zip(factors, curves, colours, strict=True):
-        chosen, relative = factor == 1, curve - curve.max()
+        chosen, relative = factor == 1, curve - curve[shown].max()
         look = {"color": CHOSEN, "zorder": 3} if chosen else {"color": colour}
         name = rf"$\phi{'^*' * bool(chosen)}$ = {fit.phi * factor:.2g}"
-        ax.plot(fit.dims[shown], relative, lw=2.4 if chosen else 1, label=name, **look)
-        ax.plot(fit.dims[shown][curve.argmax()], 0, "o", ms=7 if chosen else 3.5, **look)
+        ax.plot(fit.dims[shown], relative[shown], lw=2.4 if chosen else 1, label=name, **look)
+        if shown[curve.argmax()]:
+            ax.plot(fit.dims[curve.argmax()], 0, "o", ms=7 if chosen else 3.5, **look)
     style.label(ax, r"Evidence for several $\phi$", "Log-evidence less its maximum")
     ax.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))
 

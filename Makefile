@@ -1,0 +1,48 @@
+# Needs Python 3.11+, a C compiler and make. Everything else goes into .venv.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+PIP := $(BIN)/python -m pip install --quiet
+
+.PHONY: demo test lint docs bench accuracy check-packaging sanitize clean
+
+demo: .venv/core
+	@$(BIN)/python -W ignore -c "import ebms; print(ebms.select(ebms.datasets.load_wine(), scale=True).summary())"
+
+test: .venv/dev
+	$(BIN)/pytest
+
+lint: .venv/dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+docs: .venv/dev
+	$(BIN)/sphinx-build -W --keep-going -q -E -b html docs docs/_build/html
+
+bench: .venv/dev
+	$(BIN)/python benchmarks/speed.py
+
+accuracy: .venv/dev
+	$(BIN)/python benchmarks/accuracy.py
+
+check-packaging: .venv/dev
+	$(BIN)/python tools/check_packaging.py
+
+sanitize: .venv/dev
+	$(BIN)/python tools/sanitize.py
+
+clean:
+	rm -rf .venv build dist docs/_build docs/generated docs/vignettes
+
+# The install is editable, and rebuilds on import: the build tools must stay in the environment.
+.venv/core: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(PIP) --upgrade "pip>=25.1"
+	$(PIP) --group build
+	$(PIP) --no-build-isolation --editable .
+	touch $@
+
+.venv/dev: .venv/core
+	$(PIP) --no-build-isolation --editable ".[all]" --group test --group lint --group docs
+	touch $@
