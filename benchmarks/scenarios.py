@@ -1,0 +1,64 @@
+"""Random data sets of known dimension, for measuring accuracy.
+
+n runs from 25 to 1,200 and p from 10 to 300, both log-uniform. A spike is detectable in white
+noise from sqrt(p/n) on; the weakest ones here range from 1.5 times that upward, so some are hard.
+"""
+
+import numpy as np
+from scipy.signal import lfilter
+
+from ebms.simulate import isotropic, spiked
+
+
+def log_uniform(rng, low, high, size=None):
+    return np.exp(rng.uniform(np.log(low), np.log(high), size))
+
+
+def size(rng):
+    n, p = int(log_uniform(rng, 25, 1201)), int(log_uniform(rng, 10, 301))
+    return n, p, min(n - 1, p)
+
+
+def rank(rng, most):
+    return 0 if rng.random() < 0.1 else int(rng.integers(1, most + 1))
+
+
+def paper(rng):
+    """The paper's design, with d from 10% to 55% of min(n, p) and SNR from 2 to 30."""
+    n, p, m = size(rng)
+    d = max(1, int(rng.uniform(0.1, 0.55) * m))
+    return isotropic(n, p, d, log_uniform(rng, 2, 30), seed=rng), d
+
+
+def white(rng):
+    n, p, m = size(rng)
+    d, weakest = rank(rng, min(12, m // 3)), np.sqrt(p / n) * log_uniform(rng, 1.5, 12)
+    return spiked(n, p, weakest * np.geomspace(1, log_uniform(rng, 1.5, 100), d), seed=rng), d
+
+
+def autoregressive(noise, rng, axis):
+    rho = rng.uniform(0.2, 0.6)
+    return lfilter([np.sqrt(1 - rho**2)], [1, -rho], noise, axis=axis)
+
+
+SPOILERS = {
+    "unequal columns": lambda s, e, rng: s + e * log_uniform(rng, 0.5, 2, e.shape[1]),
+    "unequal rows": lambda s, e, rng: s + e * log_uniform(rng, 0.5, 2, (len(e), 1)),
+    "z-scored": lambda s, e, rng: (s + e) / (s + e).std(axis=0),
+    "mixed units": lambda s, e, rng: (s + e) * log_uniform(rng, 0.01, 100, e.shape[1]),
+    "serial rows": lambda s, e, rng: s + autoregressive(e, rng, 0),
+    "smooth columns": lambda s, e, rng: s + autoregressive(e, rng, 1),
+    "heavy tails": lambda s, e, rng: s + e * np.sqrt(3 / rng.chisquare(5, e.shape)),
+}
+
+
+def coloured(rng):
+    """The weakest spike is 2 to 10 times the largest eigenvalue of white noise."""
+    n, p, m = size(rng)
+    d, weakest = rank(rng, min(8, m // 5)), (1 + np.sqrt(p / n)) ** 2 * log_uniform(rng, 2, 10)
+    spikes = weakest * np.geomspace(1, log_uniform(rng, 1.5, 15), d)
+    spoil = SPOILERS[rng.choice(list(SPOILERS))]
+    return spoil(spiked(n, p, spikes, noise_sd=0, seed=rng), rng.standard_normal((n, p)), rng), d
+
+
+FAMILIES = {"paper": paper, "white": white, "coloured": coloured}

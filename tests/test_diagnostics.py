@@ -1,0 +1,106 @@
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import ROOT, codes, ignore_doubts
+from scipy.signal import lfilter
+
+import ebms
+from ebms.simulate import isotropic, spiked
+
+
+def base(rng, n=200, p=30, noise_sd=1.0):
+    return spiked(n, p, np.array([60, 30, 15]) * max(1, p / n), noise_sd=noise_sd, seed=rng)
+
+
+def serial(rng, n=200, p=30, axis=0):
+    return base(rng, n, p, 0) + lfilter([1], [1, -0.5], rng.standard_normal((n, p)), axis=axis)
+
+
+def wild(rng, index, n=200, p=30):
+    X = base(rng, n, p)
+    X[index] += (12 if isinstance(index, int) else 4 * max(1, p / n) ** 0.5) * rng.standard_normal(X[index].shape)
+    return X
+
+
+def near_copy(rng):
+    X = base(rng)
+    return np.c_[X, X[:, 0] + 1e-3 * rng.standard_normal(200)]
+
+
+FAULTS = [
+    ("edge_of_range", base, {"max_components": 2}),
+    ("edge_of_phi_grid", base, {"phi": [1e-7, 1e-6]}),
+    ("edge_of_phi_grid", base, {"phi": 1e-6}),
+    ("prior_conflict", base, {"prior": {9: 1}}),
+    ("no_clear_gap", lambda rng: spiked(200, 60, 50 / np.arange(1, 61), seed=rng), {}),
+    ("no_two_phase_curve", lambda rng: base(rng, p=3)[:, :2], {"rule": "paper"}),
+    ("noise_not_white", lambda rng: serial(rng, axis=1), {}),
+    ("unequal_noise", lambda rng: base(rng, noise_sd=np.linspace(0.7, 1.3, 30)), {"noise": "equal"}),
+    ("different_scales", lambda rng: base(rng) * np.geomspace(1, 1000, 30), {}),
+    ("serial_dependence", serial, {}),
+    ("serial_dependence", lambda rng: serial(rng, 40, 200), {}),
+    ("influential_row", lambda rng: wild(rng, 17), {}),
+    ("influential_row", lambda rng: wild(rng, 17, 40, 200), {}),
+    ("influential_column", lambda rng: wild(rng, np.s_[:, 5]), {}),
+    ("influential_column", lambda rng: wild(rng, np.s_[:, 5], 40, 200), {"noise": "equal"}),
+    ("near_dependence", near_copy, {}),
+    ("few_rows", lambda rng: base(rng, 9), {}),
+]
+
+
+@ignore_doubts
+@pytest.mark.parametrize(("code", "draw", "options"), FAULTS)
+def test_a_fault_is_seldom_missed(rng, code, draw, options):
+    assert ebms.scan([draw(rng) for _ in range(60)], **options).flagged(code).mean() > 0.8
+
+
+@ignore_doubts
+@pytest.mark.parametrize(
+    "draw",
+    [base, lambda rng: base(rng, 40, 200), lambda rng: base(rng, 2000, 12), lambda rng: base(rng, 50, 50),
+     lambda rng: isotropic(70, 50, 20, 20, seed=rng), lambda rng: spiked(40, 6, [30, 12], seed=rng),
+     lambda rng: spiked(60, 40, [1e6, 1e5, 1e3], seed=rng), lambda rng: spiked(100, 20, [], seed=rng)],
+)  # fmt: skip
+def test_clean_data_seldom_raise_any_alarm(rng, draw):
+    assert ebms.scan([draw(rng) for _ in range(400)]).doubtful.mean() < 0.05
+
+
+@pytest.mark.parametrize(("code", "draw", "options"), FAULTS)
+def test_a_doubt_is_stored_shown_and_raised(rng, code, draw, options):
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        fits = [ebms.select(draw(rng), **options) for _ in range(5)]
+    fit, finding = next((f, d) for f in fits for d in f.diagnostics if d.code == code)
+    assert finding.remedy
+    assert f"[{code}]" in str(fit.summary())
+    raised = next(w for w in caught if str(w.message) == str(finding))
+    assert issubclass(raised.category, ebms.EbmsWarning)
+    assert raised.filename == __file__
+
+
+@ignore_doubts
+def test_the_culprit_is_named_after_others_were_set_aside(rng):
+    X = wild(rng, 17)
+    X[:, 5] += 5 * rng.standard_normal(200)
+    X[:, 0], X[3, 1] = 1, np.nan
+    frame = pd.DataFrame(X, [f"s{i}" for i in range(200)], [f"v{j}" for j in range(30)])
+    messages = {d.code: d.message for d in ebms.select(frame, missing="drop").diagnostics}
+    assert "row 's17'" in messages["influential_row"]
+    assert "column 'v5'" in messages["influential_column"]
+
+
+@ignore_doubts
+def test_faults_are_found_in_a_sampled_large_matrix(rng):
+    X = serial(rng, 60_000, 30)
+    X[41_234] += 200 * rng.standard_normal(30)
+    messages = {d.code: d.message for d in ebms.select(X).diagnostics}
+    assert "row 41234 " in messages["influential_row"]
+    assert float(messages["serial_dependence"].split("correlation ")[1][:4]) == pytest.approx(0.5, abs=0.02)
+    assert codes(ebms.select(base(rng, 60_000))) == set()
+
+
+def test_every_code_is_in_the_manual():
+    manual = (ROOT / "docs" / "diagnostics.rst").read_text(encoding="utf-8")
+    assert [code for code in ebms.diagnostics.CODES if f"``{code}``" not in manual] == []
