@@ -42,7 +42,9 @@ def accuracy(draws):
             X, truth = draw(rng)
             comparison = ebms.compare(X)
             answers = comparison.n_components | {
-                "kritchman_nadler, alpha 0.005": ebms.rivals.kritchman_nadler(X, alpha=0.005).n_components,
+                "kritchman_nadler, alpha 0.005": ebms.rivals.kritchman_nadler(
+                    X, alpha=0.005
+                ).n_components,
                 "ebms, window alone": window_alone(X),
             }
             for method, answer in answers.items():
@@ -54,7 +56,11 @@ def accuracy(draws):
         shares = [np.mean(hits) for hits in families.values()]
         print(f"{method:32}" + "".join(f"{share:10.3f}" for share in [*shares, np.mean(shares)]))
     for rule, records in beliefs.items():
-        print("{}: calibration error {:.3f}, coverage {:.3f}, set size {:.2f}".format(rule, *calibration(records)))
+        print(
+            "{}: calibration error {:.3f}, coverage {:.3f}, set size {:.2f}".format(
+                rule, *calibration(records)
+            )
+        )
 
 
 def without_rows(draws):
@@ -67,12 +73,21 @@ def without_rows(draws):
             [ebms.select_from_covariance(covariance, len(X)).n_components == answer,
              ebms.select_from_eigenvalues(values, *X.shape).n_components == answer]
         )  # fmt: skip
-    print("agreement with the full data: covariance {:.3f}, eigenvalues {:.3f}".format(*np.mean(same, axis=0)))
+    print(
+        "agreement with the full data: covariance {:.3f}, eigenvalues {:.3f}".format(
+            *np.mean(same, axis=0)
+        )
+    )
 
 
 def imputation(draws):
     rng = np.random.default_rng([2026, 4])
-    for n, p, spikes in ((200, 20, [40, 20, 10]), (50, 200, [200, 100, 50]), (150, 50, [50] * 10), (200, 20, [])):
+    for n, p, spikes in (
+        (200, 20, [40, 20, 10]),
+        (50, 200, [200, 100, 50]),
+        (150, 50, [50] * 10),
+        (200, 20, []),
+    ):
         shares = []
         for missing in (0.1, 0.3):
             same = []

@@ -49,7 +49,9 @@ def window(X):
         G[d] = np.log(e[d - 1] / e[d]) / max(B / A, spacing) if d else 0
     d, w = np.arange(1, m), np.argmax(np.append(T, 0) <= 0)
     gap = (G[1:] / 5.4) ** 8
-    stands = np.minimum(d, 1 + 2 * w) * np.exp(np.minimum(1.4 * (T[:-1] - 2.5), 200)) + gap * np.exp(-9)
+    stands = np.minimum(d, 1 + 2 * w) * np.exp(
+        np.minimum(1.4 * (T[:-1] - 2.5), 200)
+    ) + gap * np.exp(-9)
     ends = (gap + np.exp(1.7 * (1.1 - J[1:]))) * np.where(d > 0.67 * m, np.exp(-9), 1)
     q = stands / (1 + stands) * ends / (1 + ends)
     relative = e[:-1] / (np.sqrt(N) + np.sqrt(p)) ** 2

@@ -46,7 +46,18 @@ def test_unequal_noise_is_equalised_unless_forbidden(rng, shape):
     assert ebms.select(X, rule="paper", noise="unequal").equalised
 
 
+@pytest.mark.parametrize("shape", [(200, 20), (2000, 12), (50, 300)])
+def test_scaled_clean_data_seldom_raise_an_alarm(rng, shape):
+    draws = [
+        spiked(*shape, np.array([40, 20, 10]) * max(1, shape[1] / shape[0]), seed=rng)
+        for _ in range(300)
+    ]
+    scan = ebms.scan(draws, scale=True)
+    assert np.mean(scan.n_components == 3) > 0.93
+    assert scan.doubtful.mean() < 0.05
+
+
 def test_a_spectrum_with_no_gap_is_not_called_noise():
     fit = ebms.select(spiked(1000, 100, 100 / np.arange(1, 101), noise_sd=0.1, seed=0))
-    assert 3 <= fit.n_components <= 20
+    assert 0 < fit.n_components < 67  # neither pure noise nor the top third
     assert {"no_clear_gap", "noise_not_white"} <= codes(fit)

@@ -20,7 +20,9 @@ def serial(rng, n=200, p=30, axis=0):
 
 def wild(rng, index, n=200, p=30):
     X = base(rng, n, p)
-    X[index] += (12 if isinstance(index, int) else 4 * max(1, p / n) ** 0.5) * rng.standard_normal(X[index].shape)
+    X[index] += (12 if isinstance(index, int) else 4 * max(1, p / n) ** 0.5) * rng.standard_normal(
+        X[index].shape
+    )
     return X
 
 
@@ -34,10 +36,14 @@ FAULTS = [
     ("edge_of_phi_grid", base, {"phi": [1e-7, 1e-6]}),
     ("edge_of_phi_grid", base, {"phi": 1e-6}),
     ("prior_conflict", base, {"prior": {9: 1}}),
-    ("no_clear_gap", lambda rng: spiked(200, 60, 50 / np.arange(1, 61), seed=rng), {}),
+    ("no_clear_gap", lambda rng: spiked(200, 60, 100 * 0.9 ** np.arange(60), seed=rng), {}),
     ("no_two_phase_curve", lambda rng: base(rng, p=3)[:, :2], {"rule": "paper"}),
     ("noise_not_white", lambda rng: serial(rng, axis=1), {}),
-    ("unequal_noise", lambda rng: base(rng, noise_sd=np.linspace(0.7, 1.3, 30)), {"noise": "equal"}),
+    (
+        "unequal_noise",
+        lambda rng: base(rng, noise_sd=np.linspace(0.7, 1.3, 30)),
+        {"noise": "equal"},
+    ),
     ("different_scales", lambda rng: base(rng) * np.geomspace(1, 1000, 30), {}),
     ("serial_dependence", serial, {}),
     ("serial_dependence", lambda rng: serial(rng, 40, 200), {}),
@@ -97,7 +103,9 @@ def test_faults_are_found_in_a_sampled_large_matrix(rng):
     X[41_234] += 200 * rng.standard_normal(30)
     messages = {d.code: d.message for d in ebms.select(X).diagnostics}
     assert "row 41234 " in messages["influential_row"]
-    assert float(messages["serial_dependence"].split("correlation ")[1][:4]) == pytest.approx(0.5, abs=0.02)
+    assert float(messages["serial_dependence"].split("correlation ")[1][:4]) == pytest.approx(
+        0.5, abs=0.02
+    )
     assert codes(ebms.select(base(rng, 60_000))) == set()
 
 

@@ -32,7 +32,9 @@ def mixture_logpdf(radius, p, phi, shape):
 def test_against_quadrature(variant, rng, p, phi, a):
     X = rng.standard_normal((3, p))
     expected = sum(mixture_logpdf(r, p, phi, a + 1) for r in np.linalg.norm(X, axis=1))
-    assert ebms.log_evidence(X, phi=[phi], a=a, dims=[2])[0, 0] == pytest.approx(float(expected), rel=1e-11)
+    assert ebms.log_evidence(X, phi=[phi], a=a, dims=[2])[0, 0] == pytest.approx(
+        float(expected), rel=1e-11
+    )
 
 
 def test_differences_across_d_survive_a_huge_shape(variant):
@@ -58,7 +60,9 @@ def test_against_draws_from_the_model(rng):
 def test_draws_from_the_prior_follow_the_density():
     x = ebms.simulate.from_prior(20_000, 1, 3, phi=2.0, a=0.7, shared=False, seed=0)[:, 0]
     grid = np.linspace(-25, 25, 20_001)
-    cdf = integrate.cumulative_trapezoid(np.exp(gal_logpdf(grid[:, None], phi=2.0, shape=2.2)), grid, initial=0)
+    cdf = integrate.cumulative_trapezoid(
+        np.exp(gal_logpdf(grid[:, None], phi=2.0, shape=2.2)), grid, initial=0
+    )
     assert cdf[-1] == pytest.approx(1, abs=1e-7)
     assert stats.kstest(x, lambda t: np.interp(t, grid, cdf)).pvalue > 1e-4
 

@@ -42,7 +42,10 @@ FORMS = {
 def test_every_form_gives_the_same_fit(three, form):
     X = np.round(3 * three)
     assert_same_fit(ebms.select(FORMS[form](X)), ebms.select(X))
-    assert ebms.compare(FORMS[form](X), ["minka", "gcv"]).n_components == ebms.compare(X, ["minka", "gcv"]).n_components
+    assert (
+        ebms.compare(FORMS[form](X), ["minka", "gcv"]).n_components
+        == ebms.compare(X, ["minka", "gcv"]).n_components
+    )
 
 
 @ignore_doubts

@@ -29,7 +29,14 @@ MATRICES = st.one_of(
 
 
 @seeded
-@given(st.integers(5, 60), st.integers(4, 40), st.integers(0, 3), st.integers(0, 2**32), st.floats(-100, 100), OPTIONS)
+@given(
+    st.integers(5, 60),
+    st.integers(4, 40),
+    st.integers(0, 3),
+    st.integers(0, 2**32),
+    st.floats(-100, 100),
+    OPTIONS,
+)
 def test_units_signs_and_order_do_not_matter(n, p, d, seed, decades, options):
     rng = np.random.default_rng(seed)
     X = ebms.simulate.spiked(n, p, rng.uniform(1, 50, d), noise_sd=rng.uniform(0.5, 2, p), seed=rng)
@@ -70,7 +77,16 @@ def test_every_rival_answers_or_refuses(X):
 
 
 @seeded
-@given(arrays(np.float64, SHAPES, elements=st.sampled_from([np.nan, 0, 1, 2.5, -3, 1e6]), fill=st.nothing()))
+@given(
+    arrays(
+        np.float64,
+        SHAPES,
+        elements=st.sampled_from([np.nan, 0, 1, 2.5, -3, 1e6]),
+        fill=st.nothing(),
+    )
+)
 def test_any_pattern_of_gaps(X):
     scan = ebms.scan([X], missing="impute")
-    assert 0 < scan.probability[0] <= 1 or "usable" in scan.errors[0] or "constant" in scan.errors[0]
+    assert (
+        0 < scan.probability[0] <= 1 or "usable" in scan.errors[0] or "constant" in scan.errors[0]
+    )

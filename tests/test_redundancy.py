@@ -13,7 +13,10 @@ pytestmark = ignore_doubts
 
 EXTRA_COLUMNS = {
     "constant": (lambda X: np.full(len(X), 0.1), "constant_columns"),
-    "constant to rounding": (lambda X: 0.3 + 0 * X[:, 0] + (X[:, 0] > 0) * 5e-17, "constant_columns"),
+    "constant to rounding": (
+        lambda X: 0.3 + 0 * X[:, 0] + (X[:, 0] > 0) * 5e-17,
+        "constant_columns",
+    ),
     "copy": (lambda X: X[:, 4], "dependent_columns"),
     "copy in other units": (lambda X: 32 + 1000 * X[:, 4], "dependent_columns"),
     "every column twice": (lambda X: X, "dependent_columns"),
@@ -37,13 +40,30 @@ def test_a_derived_column_is_the_one_set_aside(three, kind, convert):
 def test_rows_that_sum_to_a_constant(n, p):
     X = spiked(n, p, [200, 100, 50], seed=0)
     fit = ebms.select(100 / p + X - X.mean(axis=1, keepdims=True))
-    assert (fit.n_components, codes(fit)) == (3, {"dependent_columns"})
+    assert (fit.n_components, codes(fit)) == (3, {"constraints"})
 
 
-def test_a_one_hot_block(three, rng):
-    fit = ebms.select(np.c_[three, np.eye(4)[rng.integers(4, size=200)]])
+@pytest.mark.parametrize("levels", [3, 4, 8])
+@pytest.mark.parametrize("scale", [False, True])
+def test_a_one_hot_block(three, rng, levels, scale):
+    fit = ebms.select(np.c_[three, np.eye(levels)[rng.integers(levels, size=200)]], scale=scale)
     assert fit.n_components == 3
-    assert "dependent_columns" in codes(fit)
+    assert codes(fit) & {"dependent_columns", "constraints"}
+
+
+@pytest.mark.parametrize("shape", [(2000, 30), (30, 2000)])
+def test_directions_regressed_out_of_the_short_side(rng, shape):
+    X = spiked(*shape, [900, 500, 300], seed=rng)
+    removed = np.linalg.qr(rng.standard_normal((30, 6)))[0]
+    keep = np.eye(30) - removed @ removed.T
+    fit = ebms.select(X @ keep if shape[1] == 30 else keep @ X)
+    assert (fit.n_components, codes(fit)) == (3, {"constraints"})
+
+
+def test_a_composite_score_with_mixed_signs(rng):
+    X = spiked(2000, 20, [200, 100, 50], seed=rng)
+    fit = ebms.select(np.c_[X, X @ rng.standard_normal(20)])
+    assert_same_fit(fit, ebms.select(X))
 
 
 def test_a_rounded_total_is_flagged_and_does_not_run_away(three):

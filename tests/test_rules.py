@@ -50,7 +50,12 @@ def test_the_papers_design(rule):
 
 @pytest.mark.parametrize("rule", ["guarded", "paper"])
 def test_doubling_the_grid_changes_few_answers(rng, monkeypatch, rule):
-    draws = [isotropic(n, 50, 20, snr, seed=rng) for n in (40, 70, 100) for snr in (3, 5, 10, 20) for _ in range(125)]
+    draws = [
+        isotropic(n, 50, 20, snr, seed=rng)
+        for n in (40, 70, 100)
+        for snr in (3, 5, 10, 20)
+        for _ in range(125)
+    ]
     before = ebms.scan(draws, rule=rule).n_components
     step, least, widest = _rule.SPACING[rule]
     monkeypatch.setitem(_rule.SPACING, rule, (step / 2, 2 * least, widest))
@@ -68,7 +73,9 @@ def test_a_fixed_phi_gives_the_exact_posterior(three):
     fit = ebms.select(three, phi=phi)
     np.testing.assert_allclose(fit.posterior, softmax(fit.log_evidence), atol=1e-9)
     assert fit.phi == phi
-    assert np.log(fit.bayes_factor(3, 4)) == pytest.approx(fit.log_evidence[3] - fit.log_evidence[4])
+    assert np.log(fit.bayes_factor(3, 4)) == pytest.approx(
+        fit.log_evidence[3] - fit.log_evidence[4]
+    )
 
 
 @pytest.mark.parametrize("form", [list, lambda w: dict(enumerate(w)), lambda w: w.__getitem__])
@@ -79,7 +86,9 @@ def test_the_prior_multiplies_the_posterior(form):
     assert fit.bayes_factor(2, 3) == pytest.approx(flat.posterior[2] / flat.posterior[3])
 
 
-@pytest.mark.parametrize(("limits", "answer"), [({"max_components": 2}, 2), ({"min_components": 6}, 6)])
+@pytest.mark.parametrize(
+    ("limits", "answer"), [({"max_components": 2}, 2), ({"min_components": 6}, 6)]
+)
 def test_a_limit_stands_for_everything_beyond_it(three, limits, answer):
     fit = ebms.select(three, **limits)
     assert fit.n_components == answer

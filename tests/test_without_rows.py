@@ -54,7 +54,10 @@ def test_dependence_and_no_noise(three):
     assert "column 'total'" in str(fit.diagnostics)
     assert "zero_eigenvalues" in codes(select_from_eigenvalues(eigenvalues(frame.to_numpy()), 200))
     exact = spiked(50, 10, [5, 1], noise_sd=0, seed=0)
-    for fit in select_from_covariance(np.cov(exact.T), 50), select_from_eigenvalues(eigenvalues(exact), 50):
+    for fit in (
+        select_from_covariance(np.cov(exact.T), 50),
+        select_from_eigenvalues(eigenvalues(exact), 50),
+    ):
         assert fit.n_components == 2
         assert "noise_free" in codes(fit)
 

@@ -25,7 +25,21 @@ def log_k(nu, z):
 def points():
     rng = np.random.default_rng(0)
     for nu in (0, 1e-9, 0.3, 0.5, 1, 1.5, 7.49, 24.5, 60, 1e3, 1e6):
-        for z in (5e-324, 1e-300, 1e-151, 1e-149, 1e-8, 0.5, 2, 2.000001, 30, 1e5, 1e149, 1e151, 1e300):
+        for z in (
+            5e-324,
+            1e-300,
+            1e-151,
+            1e-149,
+            1e-8,
+            0.5,
+            2,
+            2.000001,
+            30,
+            1e5,
+            1e149,
+            1e151,
+            1e300,
+        ):
             yield nu, z
     for s in (25, 200):  # both sides of each switch of method
         for angle in np.linspace(0.01, np.pi / 2, 12):

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import betainc
 
 from . import _core
-from ._data.noise import CLEAR_GAP, Scored
+from ._data.noise import CLEAR_GAP, COLOURED, Scored
 from ._data.source import Source
 from ._geometry import geometry
 from ._typing import Floats, Ints
@@ -50,7 +50,9 @@ def examine_choice(
     findings.add("prior_conflict", _quantities(from_data[items, d - first]) < 0.01)
     _, _, sphericity, gap = _quantities(scored.scores[items, :, answer])
     top = _quantities(from_data.max(axis=1))
-    unmarked = (gap < CLEAR_GAP) & ((sphericity > NOT_WHITE) | (top < 0.6) | ((gap < 2) & (d > 0)))
+    unmarked = (gap < CLEAR_GAP) & (
+        (sphericity > NOT_WHITE) | ((d > 0) & ((top < 0.8) | (gap < 3)))
+    )
     findings.add("no_clear_gap", unmarked | (top < 0.5))
     count = _quantities(np.isinf(scored.scores[:, 0]).sum(axis=1))
     findings.add("near_dependence", count > 0, count=count, rank=scored.scores.shape[2] - count)
@@ -60,7 +62,7 @@ def examine_choice(
 def examine_noise(
     findings: Findings, source: Source, scored: Scored, answer: Ints, scaled: bool
 ) -> None:
-    n, dof, p, values = source.n, source.dof, source.p, scored.spectrum.values
+    n, dof, p, values = source.n, source.dof, source.features, scored.spectrum.values
     d, items = _quantities(answer), np.arange(len(answer))
     findings.add("few_rows", (dof < 14) | (dof < 1.5 * d), n=n, d=d)
     _, edge, sphericity, _ = _quantities(scored.scores[items, :, answer])
@@ -74,11 +76,12 @@ def examine_noise(
     columns, rows = geometry(source, scored.spectrum, answer * measurable)
     resolved, equalised = _quantities(measurable), _quantities(scored.equalised)
     column, leverage, _, dispersion, ratio = _quantities(columns)
-    alone = _beyond_chance(leverage, 0.7, d, p)
+    alone = _beyond_chance(leverage, 0.7, d, source.p)
     findings.add("influential_column", alone, column=column, leverage=leverage)
     chance = 2 / (dof - d)
     uneven = resolved & (dispersion > 0.03 + chance * (1 + 8 / (p - d) ** 0.5))
-    findings.add("unequal_noise", uneven > equalised, spread=abs(dispersion - chance) ** 0.5)
+    harmful = (uneven > equalised) & (sphericity > COLOURED)
+    findings.add("unequal_noise", harmful, spread=abs(dispersion - chance) ** 0.5)
     if not scaled:
         # A strong component also spreads the deviations, but leaves the noise even.
         suspect = uneven | alone | equalised | (2 * d > source.size) | (ratio > 1e5)

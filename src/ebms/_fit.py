@@ -36,8 +36,10 @@ def fit(
     as_given = noise_free or (settings.noise == "auto" and settings.rule == "paper")
     scored = noise.score(source, spectrum, "equal" if as_given else settings.noise)
     exact = settings.rule == "paper" or settings.phi is not None
-    nodes = _rule.Nodes(*_core.pool_norms(scored.spectrum.squares, source.p, source.n, exact))
-    problem = _rule.Problem(scored.spectrum.values, nodes, source.n, source.dof, source.p)
+    nodes = _rule.Nodes(
+        *_core.pool_norms(scored.spectrum.squares, source.features, source.n, exact)
+    )
+    problem = _rule.Problem(scored.spectrum.values, nodes, source.n, source.dof, source.features)
     choice = _rule.choose(problem, scored.scores[:, 0], settings.rule, first, last, settings.phi)
 
     support = choice.log_support[:, first : last + 1]

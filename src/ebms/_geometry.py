@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._data.source import RowSource, Source
-from ._data.spectrum import Spectrum
+from ._data.spectrum import Spectrum, column_shares, long_side_basis
 from ._typing import Floats, Ints
 
 LARGE = 2**20  # cells; past this, the rows are sampled. No stack holds such a matrix.
@@ -24,17 +24,15 @@ def geometry(source: Source, spectrum: Spectrum, d: Ints) -> tuple[Floats, Float
     """
     axes = spectrum.axes(d)
     values = spectrum.values[:, : axes.shape[1]]
-    by_column, short_side = _core.digest_vectors(axes, values)
-    # On this basis, the long side's coordinates are its unit singular vectors.
-    basis = axes / np.sqrt(values)[..., None]
-    if isinstance(source, RowSource) and not source.tall:
-        parts = source.project(spectrum.weight, basis, partial(_digest_columns, values))
-        by_column = np.concatenate(parts, axis=2)
+    by_column = column_shares(source, spectrum, axes)
     columns = _core.digest_columns(by_column, source.moments.spread, spectrum.weight, source.n)
     if not isinstance(source, RowSource):
         return columns, None
     if source.tall:
-        return columns, _tall_rows(source, spectrum, values, basis, columns[:, 2])
+        return columns, _tall_rows(
+            source, spectrum, values, long_side_basis(axes, values), columns[:, 2]
+        )
+    short_side = _core.digest_vectors(axes, values)[1]
     short_side[:, 2] = (spectrum.lag - short_side[:, 2]) / columns[:, 2]
     return columns, short_side[:, :3]
 
@@ -73,7 +71,3 @@ def _digest_rows(values: Floats, vectors: Floats, lag: Floats) -> tuple[Floats, 
     overall = _core.digest_vectors(vectors, values)[1]
     overall[:, 2] = lag - overall[:, 2]
     return overall, vectors.shape[2]
-
-
-def _digest_columns(values: Floats, vectors: Floats, lag: Floats) -> Floats:
-    return _core.digest_vectors(vectors, values)[0]

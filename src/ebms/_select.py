@@ -123,7 +123,7 @@ def select_prepared(data: Prepared, settings: Settings) -> Selection:
     unit = 1 if settings.scale else 1 / data.spectrum.weight[0, 0]
     with np.errstate(over="ignore", under="ignore"):
         eigenvalues = values / source.dof * unit * unit
-        noise_variance = values[d:].sum() / (rows * (source.p - d)) * unit * unit
+        noise_variance = values[d:].sum() / (rows * (source.features - d)) * unit * unit
     grid = found.choice.grid[:, found.choice.grid[0].argsort()]
     used = {
         **vars(settings),
@@ -151,13 +151,13 @@ def select_prepared(data: Prepared, settings: Settings) -> Selection:
 
 
 def _model(data: Prepared, found: Fit, settings: Settings, candidates: slice) -> dict[str, Any]:
-    n, dof, p = data.source.n, data.source.dof, data.source.p
+    n, dof, p = data.source.n, data.source.dof, data.source.features
     analysed, raw = found.scored.spectrum, data.spectrum
     nodes = _rule.exact_nodes(analysed.squares, p, n)
     raw_nodes = nodes.copy() if analysed is raw else _rule.exact_nodes(raw.squares, p, n)
     rescaling = _rule.log_rescaling(settings.rule, n, dof)
     nodes[0] += rescaling
-    log_weights = np.log(analysed.weight / raw.weight if settings.scale else analysed.weight).sum()
+    weights = analysed.weight / raw.weight if settings.scale else analysed.weight
     log_factor = rescaling - np.log(analysed.values.sum() / (n * p)) / 2
     return {
         "n": n,  # n, dof and p are of the data that were used
@@ -165,7 +165,9 @@ def _model(data: Prepared, found: Fit, settings: Settings, candidates: slice) ->
         "p": p,
         "nodes": nodes,  # compressed norms of the rescaled rows
         "variance": found.choice.variance[0, candidates],  # a = variance / phi
-        "log_jacobian": float(n * (log_weights + p * log_factor)),  # back to the data's units
+        "log_jacobian": float(
+            n * p * (np.log(weights).sum() / weights.size + log_factor)
+        ),  # back to the data's units
         "log_support": np.maximum(found.choice.log_support[0, candidates], -1e300),
         "raw_values": raw.values[0],  # before equalising, for the elbow
         "raw_nodes": raw_nodes,

@@ -150,18 +150,16 @@ def select_from_eigenvalues(
     )
     n = check.whole("n_samples", n_samples, 2)
     values, p = _checked_eigenvalues(eigenvalues, n, n_features, settings.center)
-    dof, epsilon = n - settings.center, epsilon_of(getattr(eigenvalues, "dtype", None))
+    epsilon = epsilon_of(getattr(eigenvalues, "dtype", None))
     rank = int(np.count_nonzero(values > 10 * epsilon * values[0]))
-    size, shape = len(values), (n, p)
-    if size > rank > size / 2:  # dependent directions: the data are as if that much smaller
-        n, p = (n, rank) if dof >= p else (n - size + rank, p)
-        values = values[:rank]
-    source = SpectrumOnly(n, p, settings.center, epsilon)
+    size, source = len(values), SpectrumOnly(n, p, settings.center, epsilon)
+    if size > rank > size / 2:
+        source, values = source.constrained(size - rank), values[:rank]
     data = Prepared(source, Labels("row"), Labels("column"))
-    relative = values / values[0] * dof
+    relative = values / values[0] * source.dof
     squares = implied_squares(relative.sum(), float(relative @ relative), n)
     weight, nothing = np.full((1, p), values[0] ** -0.5), np.empty((1, 0, 0))
-    data.shape, data.spectrum = shape, Spectrum(relative[None], squares, weight, *[nothing] * 3)
+    data.spectrum = Spectrum(relative[None], squares, weight, *[nothing] * 3)
     if 2 * rank <= size:
         declare_noise_free(data, rank)
     elif rank < size:

@@ -183,6 +183,12 @@ _CATALOGUE = {
     "dependent_rows": _Entry(
         None, "Set aside as copies or exact combinations of other rows: {which}.", _NO_ACTION
     ),
+    "constraints": _Entry(
+        None,
+        "The {side} obey {count} exact linear constraint(s), such as a constant sum; those "
+        "directions were not counted.",
+        _NO_ACTION,
+    ),
     "repeated_rows": _Entry(None, "Set aside as copies of earlier rows: {which}.", _NO_ACTION),
     "repeated_columns": _Entry(
         None, "Set aside as copies of earlier columns: {which}.", _NO_ACTION

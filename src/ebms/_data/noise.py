@@ -9,11 +9,12 @@ import numpy as np
 from .. import _core
 from .._typing import Bools, Floats, Ints
 from .source import RowSource, Source
-from .spectrum import Spectrum, column_weights, measure
+from .spectrum import GRAM_TRUSTED, Spectrum, column_shares, column_weights, measure
 
 WHITE = 2.0  # sphericity score below which a remainder passes for white noise
 COLOURED = 3.0  # and above which it is worth trying to equalise
 CLEAR_GAP = 5.4
+FACTOR_STEPS = 3
 
 
 class Scored(NamedTuple):
@@ -29,10 +30,10 @@ def scores_at(scores: Floats, dims: Ints) -> Floats:
 
 def score(source: Source, spectrum: Spectrum, noise: str) -> Scored:
     if noise == "unequal":
-        spectrum = measure(source, equalising_weights(source))
-    scores = _core.window(spectrum.values, source.dof, source.p)
-    equalised = np.full(len(scores), noise == "unequal")
-    if noise != "auto":
+        return _equalise(source)
+    scores = _core.window(spectrum.values, source.dof, source.features)
+    equalised = np.zeros(len(scores), dtype=bool)
+    if noise == "equal":
         return Scored(spectrum, scores, equalised)
 
     # A clear gap above a long, white remainder is left alone: equalising would erase
@@ -44,9 +45,7 @@ def score(source: Source, spectrum: Spectrum, noise: str) -> Scored:
     if len(unsettled) == 0:
         return Scored(spectrum, scores, equalised)
 
-    doubtful = source.take(unsettled)
-    trial = measure(doubtful, equalising_weights(doubtful))
-    trial_scores = _core.window(trial.values, source.dof, source.p)
+    trial, trial_scores, _ = _equalise(source.take(unsettled))
     better = np.flatnonzero(_improves(scores[unsettled], trial_scores))
     if len(better):
         items = unsettled[better]
@@ -69,7 +68,43 @@ def _improves(raw: Floats, trial: Floats) -> Bools:
     return np.asarray(whiter | simpler | far_simpler)
 
 
-def equalising_weights(source: Source) -> Floats:
+def _equalise(source: Source) -> Scored:
+    spectrum = measure(source, _dyson_weights(source))
+    scores = _core.window(spectrum.values, source.dof, source.features)
+    # The Dyson weights are biased where a few components carry much of a column. Where that leaves
+    # the remainder coloured, take some steps of factor analysis, and keep them if they whiten it.
+    favoured = scores[:, 0].argmax(axis=1)
+    mode = (scores[:, 3] * (np.arange(source.size) <= favoured[:, None])).argmax(axis=1)
+    before = scores_at(scores, mode)[2]
+    resolved = spectrum.values[:, -1] > GRAM_TRUSTED * spectrum.values[:, 0]
+    # With few columns to spare, factor analysis can whiten anything.
+    testable = (2 * mode < source.size) & ((source.p - mode) ** 2 >= 2 * (source.p + mode))
+    rough = ((before > WHITE) & (mode > 0) & resolved & testable).nonzero()[0]
+    if len(rough):
+        part, refined = source.take(rough), spectrum.take(rough)
+        for _ in range(FACTOR_STEPS):
+            refined = measure(part, _residual_weights(part, refined, mode[rough]))
+        new = _core.window(refined.values, source.dof, source.features)
+        whitened = scores_at(new, mode[rough])[2] < np.maximum(before[rough] / 10, WHITE)
+        better = (whitened & (new[:, 0].argmax(axis=1) <= mode[rough])).nonzero()[0]
+        if len(better):
+            scores[rough[better]] = new[better]
+            spectrum = spectrum.replaced(rough[better], refined.take(better))
+    return Scored(spectrum, scores, np.ones(len(scores), dtype=bool))
+
+
+def _residual_weights(source: Source, spectrum: Spectrum, dims: Ints) -> Floats:
+    leverage, explained = column_shares(source, spectrum, spectrum.axes(dims)).transpose(1, 0, 2)
+    total = source.n * (source.moments.spread * spectrum.weight) ** 2
+    room = np.ones_like(total)
+    if source.features < source.p:  # a constraint takes up part of each column, too
+        room = column_shares(source, spectrum, spectrum.axes(np.array([source.size])))[:, 0]
+    variance = np.maximum(total - explained, 0) / np.maximum(room - leverage, 1e-6)
+    relative = variance / variance.mean(axis=1, keepdims=True)
+    return np.asarray(spectrum.weight / np.sqrt(np.clip(relative, 0.25, 4)))
+
+
+def _dyson_weights(source: Source) -> Floats:
     """The Dyson equaliser of Landa and Kluger, applied to standardised columns.
 
     With eta the median singular value and h_j the ridge leverage of column j at eta^2,
@@ -81,7 +116,11 @@ def equalising_weights(source: Source) -> Floats:
     ridge = np.median(np.sqrt(values[:, -source.size :]), axis=1, keepdims=True) ** 2
     ridge = np.maximum(ridge, 1e-12 * values[:, -1:])
     if source.tall or not isinstance(source, RowSource):
-        leverage = np.einsum("bjk,bjk,bk->bj", vectors, vectors, values / (values + ridge))
+        # The directions of constraints say nothing about the noise.
+        free = slice(source.p - source.features, None)
+        shares = vectors[..., free] ** 2
+        leverage = np.einsum("bjk,bk->bj", shares, (values / (values + ridge))[:, free])
+        leverage /= shares.sum(axis=2)
     else:
         basis = np.ascontiguousarray(
             vectors.transpose(0, 2, 1) / np.sqrt(values + ridge)[..., None]

@@ -13,6 +13,7 @@ from ..diagnostics import Diagnostic, _diagnose
 from . import redundancy
 from .dense import DenseSource
 from .impute import impute
+from .noise import score
 from .source import RowSource, Source
 from .spectrum import Spectrum, column_weights, measure, nearly_singular
 from .table import Labels, Table, is_instance, is_sparse
@@ -170,7 +171,15 @@ def _set_aside_redundant(data: Prepared, scale: bool) -> bool:
             data.note("few_copies", which=getattr(data, long_side).describe(copies))
     if not nearly_singular(source, spectrum)[0]:
         return False
-    redundant, rank = redundancy.dependence(source)
+    redundant, rank, plainly_derived = redundancy.dependence(source)
+    if len(redundant) and not plainly_derived:
+        constrained = source.constrained(len(redundant))
+        kept = np.setdiff1d(np.arange(source.p if source.tall else source.n), redundant)
+        reduced = source.subset(None, kept) if source.tall else source.subset(kept, None)
+        if _complexity(constrained, scale) <= _complexity(reduced, scale):
+            data.note("constraints", count=len(redundant), side=short_side)
+            data.source, data.spectrum = constrained, measure(constrained, spectrum.weight)
+            return False
     if len(redundant):
         data.set_aside(short_side, redundant, f"dependent_{short_side}")
         return True
@@ -179,6 +188,12 @@ def _set_aside_redundant(data: Prepared, scale: bool) -> bool:
     if rank is not None:
         declare_noise_free(data, rank)
     return False
+
+
+def _complexity(source: Source, scale: bool) -> int:
+    """The number of components that the window favours."""
+    scored = score(source, measure(source, column_weights(source, scale)), "auto")
+    return int(scored.scores[0, 0].argmax())
 
 
 def declare_noise_free(data: Prepared, rank: int) -> None:

@@ -1,7 +1,8 @@
 """Find what adds no information: constants, copies and exact linear dependence.
 
-Dropping the zero eigenvalues would not do: a copy or a total repeats its noise, which then stands
-out as a component. The redundant rows or columns themselves must go.
+For a copy or a total, dropping the zero eigenvalue would not do: it repeats its noise, which then
+stands out as a component. It must go itself. A constraint, as when rows sum to 100, is the opposite:
+the noise is white in the directions left, and would not be with a column removed.
 """
 
 from __future__ import annotations
@@ -50,6 +51,7 @@ def copies(source: RowSource) -> Ints:
 class Dependence(NamedTuple):
     redundant: Ints  # short-side items to set aside
     noise_free_rank: int | None = None
+    plainly_derived: bool = True  # or else the relations may be constraints on all their members
 
 
 def dependence(source: Source) -> Dependence:
@@ -79,9 +81,13 @@ def dependence(source: Source) -> Dependence:
         return Dependence(np.arange(0), rank)
     if len(singular) > source.dof + 1:  # a covariance matrix of too few rows to tell which
         return Dependence(np.arange(0))
+    # A copy has two members; a total, mean or difference has one of the opposite sign.
+    plain = np.minimum((relations > 0).sum(axis=1), (relations < 0).sum(axis=1)) == 1
+    plain |= np.count_nonzero(relations, axis=1) <= 2
     sizes = source.moments.spread[0] if source.tall else np.linalg.norm(root, axis=0)
     oddness = np.abs(np.log(sizes / np.median(sizes)))
-    return Dependence(np.sort(_most_derived(root, relations, redundant, oddness)))
+    derived = _most_derived(root, relations, redundant, oddness)
+    return Dependence(np.sort(derived[plain] if plain.any() else derived), None, bool(plain.any()))
 
 
 def _relations(null_space: Floats) -> tuple[Floats, Ints]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
+from copy import copy
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -44,9 +45,21 @@ class Source(ABC):
     def __init__(self, n: int, p: int, centred: bool, epsilon: float | Floats) -> None:
         self.n, self.p, self.centred, self.epsilon = n, p, centred, epsilon
         self.dof = n - centred
-        self.size = min(self.dof, p)
+        self.features = p  # the dimension of the space that the rows lie in
         self.tall = self.dof >= p
         self._moments: Moments | None = None
+
+    @property
+    def size(self) -> int:
+        """The number of eigenvalues."""
+        return min(self.dof, self.features)
+
+    def constrained(self, count: int) -> Self:
+        """The same data, known to satisfy `count` linear constraints along the short side."""
+        source = copy(self)
+        source.features -= count * self.tall
+        source.dof -= count * (not self.tall)
+        return source
 
     @property
     def moments(self) -> Moments:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import _core
 from .._typing import Bools, Floats, Ints
-from .source import Source
+from .source import RowSource, Source
 
 GRAM_TRUSTED = 1e-11  # an eigenvalue below this share of the largest has lost most of its digits
 
@@ -63,6 +64,24 @@ def precise_values(source: Source, weight: Floats) -> Floats:
     """By QR and SVD, which resolve twice as many decades as the Gram matrix, at more cost."""
     values = np.linalg.svd(source.root(weight), compute_uv=False)[None, : source.size] ** 2
     return np.asarray(np.maximum(values, 1e-32 * values[0, 0]))
+
+
+def column_shares(source: Source, spectrum: Spectrum, axes: Floats) -> Floats:
+    """Each column's leverage on the given axes, and the sum of squares they explain: (B, 2, p)."""
+    values = spectrum.values[:, : axes.shape[1]]
+    if source.tall or not isinstance(source, RowSource):
+        return _core.digest_vectors(axes, values)[0]
+    parts = source.project(spectrum.weight, long_side_basis(axes, values), partial(_shares, values))
+    return np.concatenate(parts, axis=2)
+
+
+def long_side_basis(axes: Floats, values: Floats) -> Floats:
+    """On this basis, the long side's coordinates are its unit singular vectors."""
+    return np.asarray(axes / np.sqrt(values)[..., None])
+
+
+def _shares(values: Floats, vectors: Floats, lag: Floats) -> Floats:
+    return _core.digest_vectors(vectors, values)[0]
 
 
 def nearly_singular(source: Source, spectrum: Spectrum) -> Bools:

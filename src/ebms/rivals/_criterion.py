@@ -63,7 +63,7 @@ class Eigenvalues(NamedTuple):
             log_unit,
             source.n,
             source.dof,
-            source.p,
+            source.features,
             variances,
         )
 

@@ -80,13 +80,14 @@ def onatski(spectrum: Eigenvalues, max_components: int | None = None) -> Criteri
 def parallel(
     spectrum: Eigenvalues, seed: Seed = 0, draws: int = 100, quantile: float = 0.95
 ) -> Criterion:
-    values, _, _, dof, p, variances = spectrum
+    values, dof, variances = spectrum.values, spectrum.dof, spectrum.column_variances
+    p = len(variances)
     rng, null = np.random.default_rng(seed), np.empty((draws, len(values)))
     for draw in null:
-        z = rng.standard_normal((len(values), p))
+        z = rng.standard_normal((min(dof, p), p))
         if dof >= p:  # Bartlett's triangle stands for all the rows
             z = np.triu(z, 1) + np.diag(np.sqrt(rng.chisquare(dof - np.arange(p))))
         z *= np.sqrt(variances / (z**2).sum(axis=0))
-        draw[:] = np.linalg.eigvalsh(z @ z.T)[::-1]
+        draw[:] = np.linalg.eigvalsh(z @ z.T)[::-1][: len(values)]
     reference = np.maximum(np.quantile(null, quantile, axis=0), 1e-16 * values[0])
     return leading_run(values / reference, 1.0, "eigenvalue / null quantile")
