@@ -66,7 +66,7 @@ def window(X):
 
 def guarded_rule(X, phi):
     W, widths = window(X), np.gradient(np.log(phi))
-    inside = W > np.exp(-7) * W.max()
+    inside = np.exp(-7) * W.max() < W
     near = np.flatnonzero(np.convolve(inside, [1, 1, 1], "same"))
     mass = np.zeros(len(W))
     for width, curve in zip(widths, surface(X, phi, paper=False), strict=True):

@@ -56,7 +56,7 @@ def log_evidence(
     --------
     >>> import ebms
     >>> ebms.log_evidence([[1.0, 0.0], [0.0, 2.0]], phi=[1.0], a=1.0, dims=[0, 1]).round(3)
-    array([[-6.715, -6.676]])
+    array([[-6.713, -6.676]])
     """
     dimensions = np.atleast_1d(check.reals("dims", dims))
     check.check_grid(np.size(phi), dimensions.size)

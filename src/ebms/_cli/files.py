@@ -65,7 +65,7 @@ def _sheet(options: Namespace, notes: list[str]) -> Any:
         if len(names) > 1:
             notes.append(f"Used sheet {sheet!r} of {len(names)} (--sheet picks another).")
         options.decimal = "."  # a workbook stores numbers, whatever it displays
-        return book.parse(sheet, header=None, dtype=str, skiprows=options.skip_rows)
+        return pd.read_excel(book, sheet, header=None, dtype=str, skiprows=options.skip_rows)
 
 
 def _text(options: Namespace, suffix: str) -> Any:

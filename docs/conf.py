@@ -1,0 +1,62 @@
+from docutils import nodes
+from docutils.parsers.rst import Directive
+from docutils.utils.math.latex2mathml import tex2mathml
+
+import ebms
+from ebms._cli.options import parser
+
+project = "ebms"
+copyright = "2026, the ebms developers"
+release = ebms.__version__
+
+extensions = [
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "numpydoc",
+    "sphinx_gallery.gen_gallery",
+]
+exclude_patterns = ["_build"]
+default_role = "literal"
+autodoc_typehints = "none"
+numpydoc_show_class_members = False
+templates_path = ["_templates"]
+
+html_theme = "alabaster"
+html_theme_options = {
+    "page_width": "1080px",
+    "description": "How many principal components, and how sure",
+}
+html_static_path = ["_static"]
+html_css_files = ["ebms.css"]
+html_math_renderer = "mathml"
+
+sphinx_gallery_conf = {
+    "examples_dirs": "../vignettes",
+    "gallery_dirs": "vignettes",
+    "filename_pattern": r"\.py$",
+    "within_subsection_order": "FileNameSortKey",
+    "run_stale_examples": True,
+    "abort_on_example_error": True,
+    "write_computation_times": False,
+    "download_all_examples": False,
+    "ignore_repr_types": r"matplotlib|numpy\.ndarray",
+}
+
+
+def visit_math(translator, node):
+    """Browsers typeset MathML themselves, so the site needs no network."""
+    is_block = isinstance(node, nodes.math_block)
+    for formula in node.astext().split("\n\n"):
+        translator.body.append(tex2mathml(formula, as_block=is_block))
+    raise nodes.SkipNode
+
+
+class CliHelp(Directive):
+    def run(self):
+        text = parser().format_help()
+        return [nodes.literal_block(text, text, language="text")]
+
+
+def setup(app):
+    app.add_directive("cli-help", CliHelp)
+    app.add_html_math_renderer("mathml", (visit_math, None), (visit_math, None))

@@ -1,0 +1,99 @@
+"""On a real cluster of two worker processes on loopback."""
+
+import os
+import signal
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pytest
+from dask.callbacks import Callback
+from dask.sizeof import sizeof
+from distributed import Client, LocalCluster
+from helpers import assert_same_fit, ignore_doubts
+
+import ebms
+from ebms.simulate import spiked
+
+pytestmark = ignore_doubts
+
+
+@pytest.fixture(scope="module")
+def client():
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with (
+        LocalCluster(n_workers=2, **options) as cluster,
+        Client(cluster, set_as_default=False) as running,
+    ):
+        yield running
+
+
+@pytest.fixture(scope="module")
+def stack():
+    data = np.array([spiked(40, 12, [30] * (i % 4), seed=i) for i in range(1200)]).reshape(
+        30, 40, 40, 12
+    )
+    data[7, 33] = np.nan
+    return data
+
+
+def assert_same_scan(a, b):
+    pd.testing.assert_frame_equal(a.to_frame(), b.to_frame())
+
+
+def test_scan_on_a_client(client, stack):
+    local, lazy = ebms.scan(stack), da.from_array(stack, (7, 15, 20, 12))
+    assert_same_scan(ebms.scan(stack, executor=client), local)
+    assert_same_scan(ebms.scan(lazy, executor=client), local)
+    assert_same_scan(ebms.scan(lazy), local)
+
+
+def test_study_on_a_client(client):
+    options = {"n": 30, "p": 10, "d": 2, "snr": [1, 2], "repetitions": 20}
+    np.testing.assert_array_equal(
+        ebms.study(**options, executor=client).answers, ebms.study(**options).answers
+    )
+
+
+@pytest.mark.parametrize(("shape", "chunks"), [((3000, 20), (700, 8)), ((30, 2000), (30, 300))])
+def test_select_on_a_dask_array(client, shape, chunks):
+    X = 1e6 + spiked(*shape, [3000, 900], noise_sd=np.geomspace(0.5, 2, shape[1]), seed=0)
+    X[:, 3], X[4, 7], X[:, 9], X[20] = 1, np.nan, X[:, 8], X[21]
+    with client.as_current():
+        fit = ebms.select(da.from_array(X, chunks), missing="drop")
+    local = ebms.select(X, missing="drop")
+    assert_same_fit(fit, local)
+    assert fit.diagnostics == local.diagnostics
+
+
+def test_only_reductions_come_back(stack):
+    class Returned(Callback):
+        total = 0
+
+        def _finish(self, graph, state, failed):
+            Returned.total += sum(map(sizeof, state["cache"].values()))
+
+    X = spiked(20_000, 100, [9, 4], seed=0)
+    with Returned():
+        assert ebms.select(da.from_array(X, (2000, 100))).n_components == 2
+    assert 0 < Returned.total < X.nbytes / 20
+
+
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_worker_killed_during_the_scan(client, stack, tmp_path, lazy):
+    client.wait_for_workers(2)
+    marker, here = tmp_path / "killed", os.getpid()
+
+    def flat_prior_that_kills_once(d):
+        if os.getpid() != here:
+            try:
+                marker.touch(exist_ok=False)
+            except FileExistsError:
+                return 1.0
+            os.kill(os.getpid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+        return 1.0
+
+    data = da.from_array(stack, (5, 40, 40, 12)) if lazy else stack
+    scan = ebms.scan(data, executor=client, prior=flat_prior_that_kills_once)
+    assert marker.exists()
+    assert_same_scan(scan, ebms.scan(stack))

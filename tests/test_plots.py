@@ -1,0 +1,65 @@
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+from helpers import ignore_doubts
+
+import ebms
+from ebms.simulate import spiked
+
+pytestmark = ignore_doubts
+
+
+def rendered(axes):
+    with plt.rc_context({"svg.fonttype": "none"}):
+        np.ravel(axes)[0].figure.savefig(out := io.StringIO(), format="svg")
+    return out.getvalue()
+
+
+def line(ax, label):
+    return next(drawn for drawn in ax.lines if drawn.get_label().startswith(label))
+
+
+def test_each_view_draws_the_result_on_the_given_axes(three):
+    fit, (scree, posterior, evidence, phi) = ebms.select(three), plt.subplots(4)[1]
+    assert fit.plot("scree", ax=scree) is scree
+    np.testing.assert_array_equal(line(scree, "Kept").get_ydata(), fit.eigenvalues[:3])
+    assert line(scree, "Noise").get_ydata()[0] == fit.noise_variance
+    assert (
+        max(bar.get_height() for bar in fit.plot("posterior", posterior).patches)
+        == fit.posterior[3]
+    )
+    curve = fit.log_evidence - fit.log_evidence.max()
+    np.testing.assert_allclose(fit.plot("evidence", evidence).lines[0].get_ydata(), curve)
+    np.testing.assert_allclose(line(fit.plot("phi", phi), r"$\phi^*").get_ydata(), curve, atol=1e-6)
+    with pytest.raises(ValueError, match="what='pie'.*'scree'"):
+        fit.plot("pie")
+
+
+@pytest.mark.parametrize(
+    "X",
+    [spiked(50, 10, [], seed=0), spiked(5, 2, [9], seed=0), spiked(20, 500, [900], seed=0),
+     spiked(50, 10, [4, 1], noise_sd=0, seed=0), 1e200 * spiked(150, 150, [50], seed=0)],
+    ids=["noise", "tiny", "wide", "noise-free", "huge units"],
+)  # fmt: skip
+def test_awkward_results_render(X):
+    comparison = ebms.compare(X)
+    assert "Scree" in rendered(comparison.selection.plot())
+    assert "Multiplier" in rendered(comparison.selection.plot("sensitivity"))
+    assert "onatski" in rendered(comparison.plot())
+    assert "onatski" in rendered(comparison.plot("curves"))
+
+
+def test_scan_views(rng):
+    stack = rng.standard_normal((3, 20, 30, 5))
+    stack[1, 2] = 0
+    scan = ebms.scan(stack)
+    image = scan.plot().images[0].get_array()
+    np.testing.assert_array_equal(image.filled(-1), scan.n_components)
+    assert sum(bar.get_height() for bar in scan.plot("histogram").patches) == 59
+    assert "Dimension by item" in rendered(ebms.scan(stack.reshape(60, 30, 5)).plot())
+
+
+def test_keys_stay_text(three):
+    assert r"$\oops{$ &lt;b&gt;" in rendered(ebms.scan({r"$\oops{$ <b>": three, "b": None}).plot())

@@ -1,0 +1,135 @@
+import numpy as np
+import pytest
+from helpers import ignore_doubts
+from scipy import stats
+from skdim.id import lPCA
+from sklearn.decomposition import PCA
+from sklearn.decomposition._pca import _assess_dimension
+
+import ebms
+from ebms import rivals
+from ebms.simulate import spiked
+
+pytestmark = ignore_doubts
+
+WINE = ebms.datasets.load_wine().data
+TALL = [
+    WINE,
+    WINE / WINE.std(axis=0),
+    spiked(70, 50, [14] * 20, seed=0),
+    0.01 * spiked(200, 12, [9, 2, 0.6], seed=1),
+]
+WIDE = [spiked(30, 80, [60, 20, 6], seed=2)]
+
+
+def eigenvalues(X):
+    return PCA(svd_solver="full").fit(X).explained_variance_
+
+
+@pytest.mark.parametrize("X", TALL)
+def test_minka_is_scikit_learns(X):
+    found = rivals.minka(X)
+    np.testing.assert_allclose(
+        found.values, [_assess_dimension(eigenvalues(X), k, len(X)) for k in found.dims], rtol=1e-8
+    )
+    assert found.n_components == PCA("mle", svd_solver="full").fit(X).n_components_
+
+
+@pytest.mark.filterwarnings("ignore:::skdim")
+@pytest.mark.parametrize("X", TALL[1:] + WIDE)
+@pytest.mark.parametrize(
+    ("name", "version"),
+    [
+        ("minka", "Minka"),
+        ("kritchman_nadler", "KN"),
+        ("gavish_donoho", "GD"),
+        ("parallel", "parallel"),
+    ],
+)
+def test_answers_are_scikit_dimensions(X, name, version):
+    assert (
+        getattr(rivals, name)(X).n_components == lPCA(ver=version, random_state=0).fit(X).dimension_
+    )
+
+
+@pytest.mark.parametrize("X", TALL + WIDE)
+def test_gcv_from_the_reconstructions(X):
+    (n, p), Z = X.shape, X - X.mean(axis=0)
+    u, s, vt = np.linalg.svd(Z, full_matrices=False)
+    found = rivals.gcv(X)
+    expected = [Z.var(axis=0, ddof=1).mean()]
+    for k in found.dims[1:]:
+        error = Z - u[:, :k] * s[:k] @ vt[:k]
+        expected.append(np.mean((n * p * error / ((n - 1) * p - k * (n + p - k - 1))) ** 2))
+    np.testing.assert_allclose(found.values, expected, rtol=1e-8)
+    d = found.n_components
+    assert (np.diff(expected[: d + 1]) <= 0).all()
+    assert d == found.dims[-1] or expected[d + 1] > expected[d]
+
+
+@pytest.mark.parametrize("X", TALL + WIDE)
+def test_profile_likelihood_from_normal_densities(X):
+    x, expected = eigenvalues(X)[: len(X) - 1], []
+    for k in range(1, len(x) + 1):
+        residuals = np.concatenate([part - part.mean() for part in (x[:k], x[k:]) if len(part)])
+        sd = np.sqrt(residuals @ residuals / (len(x) - 2 + (k == len(x))))
+        expected.append(stats.norm.logpdf(residuals, scale=sd).sum())
+    np.testing.assert_allclose(rivals.profile_likelihood(X).values, expected, rtol=1e-8)
+
+
+@pytest.mark.parametrize("k", [1, 4])
+def test_likelihoods_are_gaussian_densities(k):
+    X = TALL[3]
+    n, p = X.shape
+
+    def log_likelihood(ddof, pooled):
+        values, axes = np.linalg.eigh(np.cov(X.T, ddof=ddof))
+        values[:-k] = values[:-k].mean()
+        values[-k:] = values[-k:].mean() if pooled else values[-k:]
+        return stats.multivariate_normal.logpdf(X, X.mean(axis=0), axes * values @ axes.T).sum()
+
+    assert rivals.isotropic_ml(X).values[k - 1] == pytest.approx(log_likelihood(0, True))
+    for pooled, variances in (False, k + 1), (True, 2):
+        penalty = (p * k - k * (k + 1) / 2 + p + variances) / 2 * np.log(n)
+        expected = log_likelihood(1, pooled) - p / 2 - penalty
+        assert rivals.pesel(X, homogeneous=pooled).values[k] == pytest.approx(expected)
+
+
+def test_gavish_donoho_has_the_published_square_threshold():
+    X = spiked(101, 101, [50], seed=0)
+    singular = np.linalg.svd(X, compute_uv=False)
+    found = rivals.gavish_donoho(X, center=False)
+    assert singular[0] / found.values[0] / np.median(singular) == pytest.approx(2.858, abs=1e-3)
+
+
+def test_onatski_by_hand():
+    """Noise that falls as 1 - 0.01 j^(2/3) sets the threshold to 0.02."""
+    values = np.r_[3, 1.015, 1, 1 - 0.01 * np.arange(3, 20) ** (2 / 3)]
+    X = np.r_[np.diag(np.sqrt(values)), -np.diag(np.sqrt(values))]
+    found = rivals.onatski(X)
+    assert found.n_components == 3
+    np.testing.assert_allclose(found.values[:3], -np.diff(values[:4]) / 0.02)
+
+
+@pytest.mark.parametrize("shape", [(150, 30), (40, 200)])
+def test_compare_equals_each_alone_whatever_the_units(shape):
+    X = spiked(*shape, [300, 250, 200], seed=0)
+    comparison = ebms.compare(X)
+    assert comparison.n_components == ebms.compare(X * 1e-200).n_components
+    for name in set(rivals.__all__) - {"Criterion"}:
+        np.testing.assert_array_equal(
+            comparison.criteria[name].values, getattr(rivals, name)(X).values
+        )
+    # Without a penalty, the likelihood of wide data grows as the last eigenvalues are left alone.
+    sound = [name for name in comparison.criteria if name != "isotropic_ml" or shape[0] > shape[1]]
+    assert {comparison.n_components[name] for name in sound} == {3}
+    assert "All methods agree" in str(ebms.compare(X, sound).summary())
+
+
+def test_the_summary_says_why_methods_disagree():
+    X = spiked(300, 30, [500, 30, 20], noise_sd=np.geomspace(0.5, 2, 30), seed=0)
+    text = " ".join(str(ebms.compare(X, ["ebms", "minka", "profile_likelihood"]).summary()).split())
+    assert "profile_likelihood (1): fewer, by stopping at the largest drop" in text
+    assert "more, likely because the noise is not white" in text
+    with pytest.raises(ValueError, match="methods='kaiser'"):
+        ebms.compare(X, ["kaiser"])

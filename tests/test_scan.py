@@ -1,0 +1,182 @@
+import _thread
+import itertools
+import multiprocessing
+import threading
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import codes, ignore_doubts
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import sparse
+from threadpoolctl import threadpool_info, threadpool_limits
+
+import ebms
+from ebms.simulate import spiked
+
+pytestmark = ignore_doubts
+
+
+def mixed_stack(rng, n, p, count=120):
+    """Clear, weak, unequal, redundant and noise-free items, in one shape."""
+    stack = np.array(
+        [
+            spiked(
+                n,
+                p,
+                rng.uniform(0.5, 40, i % 4),
+                noise_sd=np.geomspace(1, 1 + 2 * (i % 3), p),
+                seed=rng,
+            )
+            for i in range(count)
+        ]
+    )
+    stack[3, :, 0], stack[4, :, 1], stack[5, 10:] = 7, stack[4, :, 2], stack[5, : n - 10]
+    stack[6] = spiked(n, p, [3, 2], noise_sd=0, seed=rng)
+    stack[7, 2] *= 50
+    return stack
+
+
+def assert_equals_select(scan, items, **options):
+    for place, X in enumerate(items):
+        fit, at = ebms.select(X, **options), np.unravel_index(place, scan.n_components.shape)
+        assert scan.n_components[at] == fit.n_components
+        assert scan.probability[at] == pytest.approx(fit.posterior.max(), abs=1e-9)
+        assert [scan.lower[at], scan.upper[at]] == fit.credible_set()[[0, -1]].tolist()
+        assert {code for code, flag in scan.flags.items() if flag[at]} == codes(fit)
+
+
+@pytest.mark.parametrize("shape", [(60, 15), (20, 50)])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"rule": "paper"}, {"scale": True, "center": False}, {"noise": "unequal", "phi": [0.01, 0.1, 1]},
+     {"min_components": 1, "max_components": 6, "prior": lambda d: 1 / d}],
+)  # fmt: skip
+def test_equals_select(rng, shape, options):
+    stack = mixed_stack(rng, *shape)
+    assert_equals_select(ebms.scan(stack, **options), stack, **options)
+
+
+def test_workers_and_executors_change_nothing(rng):
+    stack = mixed_stack(rng, 40, 10, 900)
+    expected = ebms.scan(stack, workers=1).to_frame()
+    with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as pool:
+        for options in {"workers": 2}, {"workers": 5}, {"executor": pool}:
+            pd.testing.assert_frame_equal(ebms.scan(stack, **options).to_frame(), expected)
+
+
+def test_patches_of_a_memory_map_give_a_map(tmp_path, rng):
+    np.save(tmp_path / "image.npy", rng.standard_normal((40, 50)).cumsum(axis=0).astype("f4"))
+    patches = sliding_window_view(np.load(tmp_path / "image.npy", mmap_mode="r"), (16, 12))[:, ::3]
+    scan = ebms.scan(patches)
+    assert scan.n_components.shape == (25, 13)
+    assert_equals_select(scan, patches.reshape(-1, 16, 12))
+    assert scan.to_frame().loc[(24, 12), "probability"] == scan.probability[-1, -1]
+
+
+def test_matrices_of_any_kind_and_shape(three):
+    items = [
+        three,
+        three[:50].tolist(),
+        pd.DataFrame(three),
+        sparse.csr_array(three),
+        three.T,
+        three.astype("f4"),
+    ] * 2
+    assert_equals_select(ebms.scan(items), items)
+    assert_equals_select(ebms.scan(iter(items)), items)
+    assert ebms.scan(dict(zip("ab", items, strict=False))).to_frame().index.tolist() == ["a", "b"]
+    assert ebms.scan([]).to_frame().empty
+
+
+def test_a_generator_that_refills_one_buffer(rng):
+    def frames(buffer):
+        for d in range(1, 4):
+            buffer[:] = spiked(200, 20, [90] * d, seed=rng)
+            yield buffer
+
+    assert ebms.scan(frames(np.empty((200, 20)))).n_components.tolist() == [1, 2, 3]
+
+
+def test_a_groupby_leaves_out_its_keys():
+    parts = [
+        pd.DataFrame(spiked(90, 8, [70] * d, seed=d)).assign(site=f"s{d}", year=2020)
+        for d in (2, 1)
+    ]
+    frame = ebms.scan(pd.concat(parts).groupby(["site", "year"])).to_frame()
+    assert frame.n_components.to_dict() == {("s1", 2020): 1, ("s2", 2020): 2}
+    assert frame.index.names == ["site", "year"]
+    assert "constant_columns" not in frame
+
+
+def test_bad_items_are_flagged_and_warned_about_once(three):
+    stack = np.array([three] * 6).reshape(2, 3, 200, 20)
+    stack[0, 1, 5, 5], stack[1, 2], stack[1, 0, 0] = np.nan, 1, 500
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        scan = ebms.scan(stack)
+    (warning,) = caught
+    assert warning.category is ebms.diagnostics.ScanWarning
+    assert "2 failed and 1 are in doubt" in str(warning.message)
+    assert scan.n_components.tolist() == [[3, -1, 3], [4, 3, -1]]
+    assert "missing" in scan.errors[0, 1]
+    assert "constant" in scan.to_frame().loc[(1, 2), "error"]
+    assert list(
+        ebms.scan([three, "text", None, three[:1], three[:, :4]], min_components=5).errors
+    ) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("data", "options", "message"),
+    [(np.eye(9), {}, "ebms.select"), (pd.DataFrame(np.eye(9)), {}, "ebms.select"), (3, {}, "data=3"),
+     ([], {"rule": "x"}, "rule="), ([], {"executor": 2}, "executor=2"), ([], {"level": 2}, "level=2")],
+)  # fmt: skip
+def test_invalid_calls(data, options, message):
+    with pytest.raises(ValueError, match=message):
+        ebms.scan(data, **options)
+
+
+def test_progress_bar(three, capsys):
+    ebms.scan([three] * 3, progress=False)
+    assert capsys.readouterr().err == ""
+    ebms.scan([three] * 3, progress=True)
+    assert "3/3" in capsys.readouterr().err
+
+
+def blas_threads():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+
+@pytest.mark.parametrize("workers", [1, 2])
+def test_an_interrupt_stops_an_endless_scan_and_cleans_up(three, workers):
+    during = []
+
+    def endless():
+        for drawn in itertools.count():
+            if drawn == 600:
+                during.append(blas_threads())
+                _thread.interrupt_main()
+            assert drawn < 5000
+            yield three
+
+    with threadpool_limits(2):
+        threads, limits = set(threading.enumerate()), blas_threads()
+        with pytest.raises(KeyboardInterrupt):
+            ebms.scan(endless(), workers=workers)
+        assert during == [{1}]
+        assert blas_threads() == limits
+        assert set(threading.enumerate()) <= threads
+
+
+def scan_in_child(stack):
+    return ebms.scan(stack, workers=2).n_components.tolist()
+
+
+@pytest.mark.skipif("fork" not in multiprocessing.get_all_start_methods(), reason="no fork here")
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_forking_afterwards_is_safe(three):
+    expected = scan_in_child([three] * 400)
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(scan_in_child, ([three] * 400,)).get(timeout=60) == expected
