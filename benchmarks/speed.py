@@ -143,7 +143,8 @@ def scan():
     skdim, learn = best(
         *(lambda peer=peer: [peer.fit(X) for X in stack[:20]] for peer in peers), rounds=3
     )
-    note = f"scikit-dimension {500 * skdim / base:.0f}, scikit-learn {500 * learn / base:.0f} (timed on 20)"
+    skdim, learn = 500 * skdim / base, 500 * learn / base
+    note = f"scikit-dimension {skdim:.0f}, scikit-learn {learn:.0f} (timed on 20)"
     report("scan, 10000 of 70 x 50: time / floor", one / base, "<=", 2, note)
     report("scan, two workers: speed-up", one / two, ">=", 1.6)
     report("scan, ten times the items: time ratio", one / tenth, "<=", 11)

@@ -33,6 +33,7 @@ def test_pure_noise_gives_zero(rng, shape):
 def test_components_along_the_axes_are_counted(rng, sizes):
     scan = ebms.scan(rng.standard_normal((200, 100, len(sizes))) * sizes)
     assert np.mean(scan.n_components == np.sum(np.array(sizes) > 1)) > 0.9
+    assert scan.n_components.min() > 0
 
 
 @pytest.mark.parametrize("shape", [(300, 30), (50, 400)])

@@ -66,6 +66,8 @@ SAVED = {
         ),
         [],
     ),
+    "years for names": (LABELLED.set_axis(range(2010, 2018), axis=1).to_csv(index_label="who"), []),
+    "dates as integers": (FRAME.assign(day=20200101 + np.arange(60) // 5).to_csv(index=False), []),
     "cp1252": (CSV.encode("cp1252"), ["--encoding", "cp1252"]),
     "transposed": (LABELLED.T.to_csv(), ["--transpose"]),
     "a column dropped": (FRAME.assign(y=X[:, 0] ** 2).to_csv(index=False), ["--drop", "y"]),
@@ -99,6 +101,12 @@ REFUSED = {
     "a title": ("Results\n" + CSV, [], "--skip-rows"),
     "a stray word": (with_cell("broken"), [], "column 'd' has 'broken' in data row 7"),
     "percent signs": (FRAME.assign(d=FRAME.d.astype(str) + "%").to_csv(), [], "not a plain number"),
+    "units": (FRAME.assign(d=FRAME.d.astype(str) + "kg").to_csv(), [], "not a plain number"),
+    "times for names": (
+        FRAME.iloc[:, :6].set_axis([0, 1, 2, 4, 8, 24], axis=1).to_csv(index=False),
+        [],
+        "--header",
+    ),
     "NA": (with_cell("NA"), [], "--missing drop"),
     "cp1252": (CSV.encode("cp1252"), [], "--encoding"),
     "empty": ("", [], "no data"),
@@ -122,7 +130,7 @@ def test_the_report_names_what_was_set_aside(run):
     assert status == 0
     for text in (
         "labels or dates: column 'who'",
-        "running index: column 'n'",
+        "running index or dates: column 'n'",
         "Selected: 2",
         "onatski",
     ):
@@ -131,7 +139,8 @@ def test_the_report_names_what_was_set_aside(run):
 
 @pytest.mark.filterwarnings("ignore::ebms.EbmsWarning")
 def test_options_reach_select(run):
-    flags = "--rule paper --scale --no-center --noise unequal --missing drop --max-components 4 --phi 0.1,0.2"
+    flags = "--rule paper --scale --no-center --noise unequal --missing drop --max-components 4"
+    flags += " --phi 0.1,0.2"
     result = json.loads(
         run(with_cell("NA"), "--json", "--columns", "2,3,d,e,f,g", *flags.split())[1]
     )

@@ -28,7 +28,7 @@ def wild(rng, index, n=200, p=30):
 
 def near_copy(rng):
     X = base(rng)
-    return np.c_[X, X[:, 0] + 1e-3 * rng.standard_normal(200)]
+    return np.c_[X, X[:, 0] + 0.1 * rng.standard_normal(200)]
 
 
 FAULTS = [
@@ -52,6 +52,8 @@ FAULTS = [
     ("influential_column", lambda rng: wild(rng, np.s_[:, 5]), {}),
     ("influential_column", lambda rng: wild(rng, np.s_[:, 5], 40, 200), {"noise": "equal"}),
     ("near_dependence", near_copy, {}),
+    ("influential_row", lambda rng: base(rng) + 30 * (np.arange(200) < 2)[:, None], {}),
+    ("edge_of_range", base, {"rule": "paper", "min_components": 3}),
     ("few_rows", lambda rng: base(rng, 9), {}),
 ]
 
@@ -65,10 +67,17 @@ def test_a_fault_is_seldom_missed(rng, code, draw, options):
 @ignore_doubts
 @pytest.mark.parametrize(
     "draw",
-    [base, lambda rng: base(rng, 40, 200), lambda rng: base(rng, 2000, 12), lambda rng: base(rng, 50, 50),
-     lambda rng: isotropic(70, 50, 20, 20, seed=rng), lambda rng: spiked(40, 6, [30, 12], seed=rng),
-     lambda rng: spiked(60, 40, [1e6, 1e5, 1e3], seed=rng), lambda rng: spiked(100, 20, [], seed=rng)],
-)  # fmt: skip
+    [
+        base,
+        lambda rng: base(rng, 40, 200),
+        lambda rng: base(rng, 2000, 12),
+        lambda rng: base(rng, 50, 50),
+        lambda rng: isotropic(70, 50, 20, 20, seed=rng),
+        lambda rng: spiked(40, 6, [30, 12], seed=rng),
+        lambda rng: spiked(60, 40, [1e6, 1e5, 1e3], seed=rng),
+        lambda rng: spiked(100, 20, [], seed=rng),
+    ],
+)
 def test_clean_data_seldom_raise_any_alarm(rng, draw):
     assert ebms.scan([draw(rng) for _ in range(400)]).doubtful.mean() < 0.05
 
@@ -102,7 +111,7 @@ def test_faults_are_found_in_a_sampled_large_matrix(rng):
     X = serial(rng, 60_000, 30)
     X[41_234] += 200 * rng.standard_normal(30)
     messages = {d.code: d.message for d in ebms.select(X).diagnostics}
-    assert "row 41234 " in messages["influential_row"]
+    assert "row 41234," in messages["influential_row"]
     assert float(messages["serial_dependence"].split("correlation ")[1][:4]) == pytest.approx(
         0.5, abs=0.02
     )

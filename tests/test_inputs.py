@@ -110,16 +110,24 @@ def test_an_array_that_can_only_be_sliced_is_read_in_blocks(rng):
 
 @pytest.mark.parametrize(
     ("X", "message"),
-    [(np.ones(9), r"shape \(9,\)"), (np.ones((2, 9, 4)), "ebms.scan"), (np.ones((1, 4)), "3 rows"),
-     (np.ones((12, 4)), "constant"), ([[1, 2], [3]], "differ in length"), ("data.csv", "data frame"),
-     ([["1", "2"]] * 5, "real numbers"), (np.eye(4) * 1j, "complex"), (np.eye(4) * 1e305, "divide"),
-     ([[1, 2], [np.inf, 1], [0, 0]], "infinite.*column 0"),
-     (np.broadcast_to(1.0, (30_000, 30_000)), "limit of 20,000.*21.60 GB"),
-     (pd.DataFrame({"a": [1, 2, 3], "who": list("xyz")}), "column 'who'.*drop"),
-     (pd.DataFrame({"a": [1, 2, 3], "kind": pd.Categorical([1, 2, 1])}), "column 'kind'"),
-     (pd.DataFrame({"a": [1, 2, 3], "day": pd.date_range("2020", periods=3)}), "column 'day'"),
-     (pl.DataFrame({"a": [1, 2, 3], "who": list("xyz")}), "column 'who'.*drop")],
-)  # fmt: skip
+    [
+        (np.ones(9), r"shape \(9,\)"),
+        (np.ones((2, 9, 4)), "ebms.scan"),
+        (np.ones((1, 4)), "3 rows"),
+        (np.ones((12, 4)), "constant"),
+        ([[1, 2], [3]], "differ in length"),
+        ("data.csv", "data frame"),
+        ([["1", "2"]] * 5, "real numbers"),
+        (np.eye(4) * 1j, "complex"),
+        (np.eye(4) * 1e305, "divide"),
+        ([[1, 2], [np.inf, 1], [0, 0]], "infinite.*column 0"),
+        (np.broadcast_to(1.0, (30_000, 30_000)), "limit of 20,000.*21.60 GB"),
+        (pd.DataFrame({"a": [1, 2, 3], "who": list("xyz")}), "column 'who'.*drop"),
+        (pd.DataFrame({"a": [1, 2, 3], "kind": pd.Categorical([1, 2, 1])}), "column 'kind'"),
+        (pd.DataFrame({"a": [1, 2, 3], "day": pd.date_range("2020", periods=3)}), "column 'day'"),
+        (pl.DataFrame({"a": [1, 2, 3], "who": list("xyz")}), "column 'who'.*drop"),
+    ],
+)
 def test_bad_input_names_the_cause(X, message):
     with pytest.raises(ValueError, match=message):
         ebms.select(X)

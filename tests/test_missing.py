@@ -1,3 +1,4 @@
+import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -13,6 +14,10 @@ def with_gaps(X, share, rng):
     return np.where(rng.random(X.shape) < share, np.nan, X)
 
 
+def masked(X):
+    return np.ma.masked_array(np.nan_to_num(X), np.isnan(X))
+
+
 def test_the_default_says_how_many_where_and_what_to_do(three):
     frame = pd.DataFrame(three).add_prefix("v")
     frame.iloc[[4, 9], 2] = np.nan
@@ -22,9 +27,10 @@ def test_the_default_says_how_many_where_and_what_to_do(three):
 
 @pytest.mark.parametrize(
     "form",
-    [np.asarray, sparse.csr_array, lambda X: np.ma.masked_array(np.nan_to_num(X), np.isnan(X)),
+    [np.asarray, sparse.csr_array, masked,
      lambda X: pd.DataFrame(X).astype("Float64"), lambda X: pl.DataFrame(X, nan_to_null=True),
-     lambda X: np.where(np.isnan(X), None, X).tolist()],
+     lambda X: np.where(np.isnan(X), None, X).tolist(), lambda X: list(masked(X)),
+     lambda X: da.from_array(masked(X), 70), lambda X: np.where(np.isnan(X), pd.NA, X)],
 )  # fmt: skip
 def test_drop_keeps_the_complete_rows(three, rng, form):
     X = with_gaps(three, 0.01, rng)

@@ -15,7 +15,16 @@ import ebms
 
 
 def test_import_loads_nothing_heavy():
-    lazy = ["matplotlib", "pandas", "sklearn", "dask", "tqdm", "threadpoolctl", "scipy.sparse", "scipy.stats"]
+    lazy = [
+        "matplotlib",
+        "pandas",
+        "sklearn",
+        "dask",
+        "tqdm",
+        "threadpoolctl",
+        "scipy.sparse",
+        "scipy.stats",
+    ]
     code = f"import ebms, sys; print([name for name in {lazy} if name in sys.modules])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
 

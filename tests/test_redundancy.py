@@ -54,7 +54,7 @@ def test_a_one_hot_block(three, rng, levels, scale):
 @pytest.mark.parametrize("shape", [(2000, 30), (30, 2000)])
 def test_directions_regressed_out_of_the_short_side(rng, shape):
     X = spiked(*shape, [900, 500, 300], seed=rng)
-    removed = np.linalg.qr(rng.standard_normal((30, 6)))[0]
+    removed = np.linalg.qr(np.c_[np.ones(30), rng.standard_normal((30, 5))])[0]
     keep = np.eye(30) - removed @ removed.T
     fit = ebms.select(X @ keep if shape[1] == 30 else keep @ X)
     assert (fit.n_components, codes(fit)) == (3, {"constraints"})
@@ -66,10 +66,26 @@ def test_a_composite_score_with_mixed_signs(rng):
     assert_same_fit(fit, ebms.select(X))
 
 
-def test_a_rounded_total_is_flagged_and_does_not_run_away(three):
-    fit = ebms.select(np.c_[three, three.mean(axis=1).round(2)])
-    assert fit.n_components == 3
-    assert "near_dependence" in codes(fit)
+@pytest.mark.parametrize("decimals", [2, 6])
+def test_a_rounded_total_is_set_aside(three, decimals):
+    fit = ebms.select(np.c_[three.sum(axis=1), three].round(decimals))
+    assert_same_fit(fit, ebms.select(three.round(decimals)))
+    assert codes(fit) == {"dependent_columns"}
+
+
+@pytest.mark.parametrize(("levels", "factors"), [(2, 6), (3, 10), (4, 6)])
+def test_independent_dummy_variables_hold_no_component(rng, levels, factors):
+    draws = np.eye(levels)[rng.integers(levels, size=(40, 500, factors))].reshape(40, 500, -1)
+    scan = ebms.scan(draws)
+    assert np.mean(scan.n_components == 0) > 0.8
+    assert not scan.flagged("repeated_rows").any()
+
+
+@pytest.mark.parametrize(
+    "X", [spiked(100, 5, [9, 4, 1], noise_sd=0, seed=0), np.tile(spiked(100, 4, [9], seed=0), 3)]
+)
+def test_a_rank_with_two_readings_is_a_warning(X):
+    assert "ambiguous_rank" in codes(ebms.select(X))
 
 
 @pytest.mark.parametrize(
@@ -79,6 +95,8 @@ def test_a_rounded_total_is_flagged_and_does_not_run_away(three):
      ((30, 300), lambda X: np.r_[X, X[:2]], "dependent_rows"),
      ((30, 300), lambda X: np.r_[X, X], "dependent_rows"),
      ((30, 300), lambda X: np.r_[X, X.mean(axis=0, keepdims=True)], "dependent_rows"),
+     ((200, 8), lambda X: np.tile(X, 2), "dependent_columns"),
+     ((8, 200), lambda X: np.repeat(X, 3, axis=0), "dependent_rows"),
      ((30, 100), lambda X: np.tile(X, 5), "repeated_columns")],
 )  # fmt: skip
 def test_copies_add_nothing(shape, repeat, code):

@@ -98,14 +98,22 @@ def test_a_limit_stands_for_everything_beyond_it(three, limits, answer):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"rule": "best"}, "rule='best'.*'guarded'"), ({"phi": -1}, "phi=-1.*above 0"),
-     ({"phi": [[1, 2]]}, "phi="), ({"phi": np.ones(10**6 + 1)}, "GB of memory"),
-     ({"noise": None}, "noise=None"), ({"missing": "skip"}, "missing='skip'"),
-     ({"scale": "no"}, "scale='no'"), ({"min_components": 20}, "min_components=20.*at most 19"),
-     ({"min_components": 3, "max_components": 2}, "max_components=2"), ({"workers": 0}, "workers=0"),
-     ({"prior": [1, 1]}, "20 weights"), ({"prior": {99: 1}}, "above 0 for some"),
-     ({"prior": lambda d: -1}, "prior=")],
-)  # fmt: skip
+    [
+        ({"rule": "best"}, "rule='best'.*'guarded'"),
+        ({"phi": -1}, "phi=-1.*above 0"),
+        ({"phi": [[1, 2]]}, "phi="),
+        ({"phi": np.ones(10**6 + 1)}, "GB of memory"),
+        ({"noise": None}, "noise=None"),
+        ({"missing": "skip"}, "missing='skip'"),
+        ({"scale": "no"}, "scale='no'"),
+        ({"min_components": 20}, "min_components=20.*at most 19"),
+        ({"min_components": 3, "max_components": 2}, "max_components=2"),
+        ({"workers": 0}, "workers=0"),
+        ({"prior": [1, 1]}, "20 weights"),
+        ({"prior": {99: 1}}, "above 0 for some"),
+        ({"prior": lambda d: -1}, "prior="),
+    ],
+)
 def test_invalid_options_name_the_argument_and_the_fix(three, options, message):
     with pytest.raises(ValueError, match=message):
         ebms.select(three, **options)

@@ -1,6 +1,7 @@
 import _thread
 import itertools
 import multiprocessing
+import signal
 import threading
 import warnings
 from concurrent.futures import ProcessPoolExecutor
@@ -51,9 +52,14 @@ def assert_equals_select(scan, items, **options):
 @pytest.mark.parametrize("shape", [(60, 15), (20, 50)])
 @pytest.mark.parametrize(
     "options",
-    [{}, {"rule": "paper"}, {"scale": True, "center": False}, {"noise": "unequal", "phi": [0.01, 0.1, 1]},
-     {"min_components": 1, "max_components": 6, "prior": lambda d: 1 / d}],
-)  # fmt: skip
+    [
+        {},
+        {"rule": "paper"},
+        {"scale": True, "center": False},
+        {"noise": "unequal", "phi": [0.01, 0.1, 1]},
+        {"min_components": 1, "max_components": 6, "prior": lambda d: 1 / d},
+    ],
+)
 def test_equals_select(rng, shape, options):
     stack = mixed_stack(rng, *shape)
     assert_equals_select(ebms.scan(stack, **options), stack, **options)
@@ -91,11 +97,12 @@ def test_matrices_of_any_kind_and_shape(three):
     assert ebms.scan([]).to_frame().empty
 
 
-def test_a_generator_that_refills_one_buffer(rng):
+@pytest.mark.parametrize("view", [np.asarray, np.ma.asarray, lambda b: pd.DataFrame(b, copy=False)])
+def test_a_generator_that_refills_one_buffer(rng, view):
     def frames(buffer):
         for d in range(1, 4):
             buffer[:] = spiked(200, 20, [90] * d, seed=rng)
-            yield buffer
+            yield view(buffer)
 
     assert ebms.scan(frames(np.empty((200, 20)))).n_components.tolist() == [1, 2, 3]
 
@@ -130,9 +137,15 @@ def test_bad_items_are_flagged_and_warned_about_once(three):
 
 @pytest.mark.parametrize(
     ("data", "options", "message"),
-    [(np.eye(9), {}, "ebms.select"), (pd.DataFrame(np.eye(9)), {}, "ebms.select"), (3, {}, "data=3"),
-     ([], {"rule": "x"}, "rule="), ([], {"executor": 2}, "executor=2"), ([], {"level": 2}, "level=2")],
-)  # fmt: skip
+    [
+        (np.eye(9), {}, "ebms.select"),
+        (pd.DataFrame(np.eye(9)), {}, "ebms.select"),
+        (3, {}, "data=3"),
+        ([], {"rule": "x"}, "rule="),
+        ([], {"executor": 2}, "executor=2"),
+        ([], {"level": 2}, "level=2"),
+    ],
+)
 def test_invalid_calls(data, options, message):
     with pytest.raises(ValueError, match=message):
         ebms.scan(data, **options)
@@ -149,6 +162,15 @@ def blas_threads():
     return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
 
+@pytest.fixture
+def interruptible():
+    """A process started in the background ignores Ctrl-C."""
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, previous)
+
+
+@pytest.mark.usefixtures("interruptible")
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_interrupt_stops_an_endless_scan_and_cleans_up(three, workers):
     during = []

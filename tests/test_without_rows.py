@@ -62,6 +62,21 @@ def test_dependence_and_no_noise(three):
         assert "noise_free" in codes(fit)
 
 
+def test_float32_eigenvalues_of_a_steep_spectrum():
+    values = eigenvalues(spiked(200, 20, [1e6, 1e3, 100], seed=0)).astype("f4")
+    assert select_from_eigenvalues(values, 200).n_components == 3
+
+
+@ignore_doubts
+def test_truncation_is_suspected_without_n_features(rng):
+    spectra = [eigenvalues(spiked(200, 100, [200, 100, 80], seed=rng)) for _ in range(30)]
+    for kept, expected in (100, 0), (20, 1):
+        found = [
+            "maybe_truncated" in codes(select_from_eigenvalues(e[-kept:], 200)) for e in spectra
+        ]
+        assert abs(np.mean(found) - expected) < 0.1
+
+
 @pytest.mark.parametrize(
     ("function", "arguments", "message"),
     [(select_from_eigenvalues, ([5, 3, 1], 100, 10), "truncated.*3 of 10"),

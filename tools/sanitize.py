@@ -43,7 +43,8 @@ with tempfile.TemporaryDirectory() as folder:
         "PYTHONPATH": os.pathsep.join([folder, sysconfig.get_path("purelib")]),
     }
     # -S leaves out the hook of the editable install, which would shadow this build.
-    code = f"import ebms, pytest, sys; assert {folder!r} in ebms.__file__; sys.exit(pytest.main(sys.argv[1:]))"
+    code = f"import ebms, pytest; assert {folder!r} in ebms.__file__; "
+    code += "raise SystemExit(pytest.main())"
     tests = [f"tests/test_{name}.py" for name in TESTS]
     command = [sys.executable, "-S", "-c", code, "-q", "--capture=sys", *tests]
     sys.exit(subprocess.run(command, cwd=ROOT, env=environment).returncode)

@@ -12,6 +12,7 @@ UCI Machine Learning Repository, CC BY 4.0).
 # ------
 # The columns have different units, so we scale them. Every warning also appears in the summary,
 # so here we silence the warnings and read them there.
+import textwrap
 import warnings
 
 import matplotlib.pyplot as plt
@@ -74,10 +75,11 @@ ax.legend(frameon=False)
 # Write it up
 # -----------
 # Give the rule, the doubt and the warnings along with the number.
-print(
+sentence = (
     f"We kept {fit.n_components} principal components of the standardised data ({kept:.0%} of the "
-    "variance),\nchosen by normal-gamma Bayesian evidence (Bouveyron, Latouche and Mattei) under the "
-    f"guarded\nrule of ebms {ebms.__version__} (posterior probability {fit.posterior.max():.2f}; 95% "
-    f"credible set {fit.credible_set().tolist()}).\nThe spectrum shows no clear gap, and weaker "
-    "structure remains in the other components."
+    "variance), chosen by normal-gamma Bayesian evidence (Bouveyron, Latouche and Mattei) under "
+    f"the guarded rule of ebms {ebms.__version__} (posterior probability "
+    f"{fit.posterior.max():.2f}; 95% credible set {fit.credible_set().tolist()}). The spectrum "
+    "shows no clear gap, and weaker structure remains in the other components."
 )
+print(textwrap.fill(sentence, 80))

@@ -83,7 +83,7 @@ assert coverage["paper"][4] < 0.6
 # Where they fall short
 # ---------------------
 # When a guarded set misses, the truth nearly always lies above it: a component was too weak to lift
-# its eigenvalue out of the noise, and left no trace to be unsure about. So read the posterior as one
-# over the components that these data can show.
+# its eigenvalue out of the noise, and left no trace to be unsure about. So read the posterior as
+# one over the components that these data can show.
 pairs = zip(truth, (fit.credible_set() for fit in fits["guarded"]), strict=True)
 assert np.mean([d > plausible.max() for d, plausible in pairs if d not in plausible]) > 0.8

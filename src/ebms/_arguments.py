@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from ._typing import Floats
+from ._typing import Floats, Seed
 
 MAX_SHORT_SIDE = 20_000
 MAX_PHI_VALUES = 1_000_000
@@ -43,6 +43,13 @@ def probability(name: str, value: object) -> float:
     if not (isinstance(value, Real) and 0 < float(value) <= 1):
         raise invalid(name, value, "a probability above 0 and at most 1, such as 0.95")
     return float(value)
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise invalid("seed", seed, "a whole number >= 0 or a numpy.random.Generator") from None
 
 
 def reals(name: str, value: Any) -> Floats:

@@ -14,7 +14,7 @@ from scipy.special import betainc
 from . import _core
 from ._data.noise import CLEAR_GAP, COLOURED, Scored
 from ._data.source import Source
-from ._geometry import geometry
+from ._geometry import LEAST_LEVERAGE, geometry
 from ._typing import Floats, Ints
 
 RESOLVED = 1e-12  # noise below this share of the first eigenvalue is lost in the Gram matrix
@@ -44,7 +44,14 @@ def examine_choice(
     findings, items = Findings(), np.arange(len(answer))
     d, bits, last = _quantities(answer), _quantities(status), first + from_data.shape[1] - 1
     findings.add("columns_equalised", _quantities(scored.equalised))
-    findings.add("edge_of_range", (d == last) | ((d == first) & (first > 0)), d=d)
+    at_end = (d == last) | ((d == first) & (first > 0))
+    if last - first + 1 < scored.scores.shape[2]:
+        # The paper's rule never answers a limit, so ask the window whether one is in the way.
+        favoured = _quantities(scored.scores[:, 0].argmax(axis=1))
+        at_end |= ((favoured >= last) & (last + 1 < scored.scores.shape[2])) | (
+            (favoured <= first) & (first > 0)
+        )
+    findings.add("edge_of_range", at_end, d=d)
     findings.add("edge_of_phi_grid", bits & _core.PHI_EDGE > 0)
     findings.add("no_two_phase_curve", bits & _core.ONE_PHASE > 0)
     findings.add("prior_conflict", _quantities(from_data[items, d - first]) < 0.01)
@@ -92,7 +99,10 @@ def examine_noise(
     row, leverage, correlation = _quantities(rows)
     leverage, correlation = leverage * n / dof, correlation + source.centred / n
     findings.add(
-        "influential_row", _beyond_chance(leverage, 0.6, d, dof), row=row, leverage=leverage
+        "influential_row",
+        _beyond_chance(leverage, LEAST_LEVERAGE, d, dof),
+        row=row,
+        leverage=leverage,
     )
     # The noise itself varies by 1 / (rows x directions); removing d of n scores adds d / n^2.
     error = ((1 / (p - d) + (d + 1) / n) / (n - d)) ** 0.5

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,7 +33,12 @@ def plan(data: Any) -> Work:
             (key, rows.drop(columns=list(data.exclusions), errors="ignore")) for key, rows in data
         )
         return _keyed(groups, None, names)
-    if isinstance(data, Mapping):
+    if is_instance(data, "pandas.api.typing", "Resampler"):
+        return _keyed(data, None, ())
+    if is_instance(data, "polars.dataframe.group_by", "GroupBy"):
+        fix = "frame.partition_by(keys, as_dict=True, include_key=False)"
+        raise check.invalid("data", data, fix)
+    if isinstance(data, Mapping) or is_instance(data, "pandas", "Series"):
         return _keyed(data.items(), (len(data),), ())
     if is_sliceable(data) and data.dtype.kind != "O" and not is_sparse(data):
         check_stack(data)
@@ -42,7 +48,7 @@ def plan(data: Any) -> Work:
         fix = "an array of shape (..., n, p), a list or mapping of matrices, or a pandas groupby"
         raise check.invalid("data", data, f"{fix}; for one matrix, ebms.select")
     return Work(
-        _list_chunks(data, copy=isinstance(data, Iterator)),
+        _list_chunks(data, copy=not isinstance(data, Sequence)),
         (len(data),) if isinstance(data, Sized) else None,
     )
 
@@ -83,12 +89,17 @@ def _keyed(
     return Work(_list_chunks(matrices()), shape, keys, names)
 
 
+def _snapshot(matrix: Any) -> Any:
+    """A generator may refill one buffer, which must not change while it waits its turn."""
+    in_memory = isinstance(matrix, np.ndarray | list) or is_instance(matrix, "pandas", "DataFrame")
+    return deepcopy(matrix) if in_memory and not isinstance(matrix, np.memmap) else matrix
+
+
 def _list_chunks(matrices: Iterable[Any], copy: bool = False) -> Iterator[list[Any]]:
     chunk, cells = [], 0
     for matrix in matrices:
         size = math.prod(getattr(matrix, "shape", (CHUNK_CELLS // 32,)))
-        # A generator may refill one buffer, which must not change while it waits its turn.
-        chunk.append(matrix.copy() if copy and type(matrix) is np.ndarray else matrix)
+        chunk.append(_snapshot(matrix) if copy else matrix)
         cells += size
         if cells >= CHUNK_CELLS or len(chunk) == CHUNK_ITEMS:
             yield chunk

@@ -126,14 +126,20 @@ def compare(
         method_names(methods),
         Settings(center=center, scale=scale, noise=noise, missing=missing),
     )
-    result = compare_prepared(prepare(as_table(X), settings), names, settings, seed)
+    result = compare_prepared(
+        prepare(as_table(X), settings), names, settings, check.generator(seed)
+    )
     _warn(result.diagnostics)
     return result
 
 
 def method_names(methods: Iterable[str] | None) -> tuple[str, ...]:
+    if methods is None:
+        return METHODS
     names = (
-        METHODS if methods is None else (methods,) if isinstance(methods, str) else tuple(methods)
+        tuple(methods)
+        if isinstance(methods, Iterable) and not isinstance(methods, str)
+        else (methods,)
     )
     for name in names or (None,):
         check.one_of("methods", name, METHODS)

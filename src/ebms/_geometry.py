@@ -13,6 +13,7 @@ from ._typing import Floats, Ints
 
 LARGE = 2**20  # cells; past this, the rows are sampled. No stack holds such a matrix.
 RUNS = 16
+LEAST_LEVERAGE = 0.3  # of an influential row: three alike can share a component
 
 
 def geometry(source: Source, spectrum: Spectrum, d: Ints) -> tuple[Floats, Floats | None]:
@@ -59,12 +60,14 @@ def _tall_rows(
 
 
 def _sample(source: Source, squares: Floats, weakest: float) -> Ints | None:
-    """Evenly spaced runs of rows, and every row long enough to carry half a component."""
+    """Evenly spaced runs of rows, and every row long enough to be influential."""
     run = max(LARGE // 4 // source.p, 2 * source.p, 1024) // RUNS
     if source.n * source.p <= LARGE or source.n < 3 * RUNS * run:
         return None
     starts = np.linspace(0, source.n - run, RUNS).astype(np.intp)
-    return np.union1d(starts[:, None] + np.arange(run), np.flatnonzero(squares > weakest / 2))
+    return np.union1d(
+        starts[:, None] + np.arange(run), np.flatnonzero(squares > weakest * LEAST_LEVERAGE)
+    )
 
 
 def _digest_rows(values: Floats, vectors: Floats, lag: Floats) -> tuple[Floats, int]:

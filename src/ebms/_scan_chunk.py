@@ -12,6 +12,7 @@ from . import _parallel, _rule
 from ._chunks import CHUNK_CELLS, stack_chunks
 from ._data import redundancy
 from ._data.dense import DenseSource, as_block
+from ._data.dependence import may_be_rounded
 from ._data.prepare import in_range, prepare
 from ._data.source import Source
 from ._data.spectrum import column_weights, measure, nearly_singular
@@ -115,9 +116,8 @@ def _scan_stack(
         return
     source = source.take(sound)
     spectrum = measure(source, column_weights(source, settings.scale))
-    plain = np.flatnonzero(
-        ~(redundancy.may_repeat(source, spectrum) | nearly_singular(source, spectrum))
-    )
+    special = redundancy.may_repeat(source, spectrum) | nearly_singular(source, spectrum)
+    plain = np.flatnonzero(~(special | may_be_rounded(source, spectrum)))
     if len(plain) == 0:
         return
     try:

@@ -6,8 +6,10 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import chdtr
 
 from . import _arguments as check
+from . import _core
 from ._data.covariance import CovarianceSource, SpectrumOnly, implied_squares
 from ._data.prepare import Prepared, check_enough, clean, declare_noise_free
 from ._data.spectrum import Spectrum
@@ -128,8 +130,8 @@ def select_from_eigenvalues(
     n_samples : int
         The number of observations.
     n_features : int, optional
-        The number of variables. By default it is the number of eigenvalues, in which case a
-        truncated list cannot be noticed. It is required for wide data.
+        The number of variables. By default it is the number of eigenvalues; a truncated list
+        can then only be suspected, with a warning. It is required for wide data.
     center : bool
         Whether the data were centred.
     rule, phi, min_components, max_components, prior
@@ -152,6 +154,8 @@ def select_from_eigenvalues(
     values, p = _checked_eigenvalues(eigenvalues, n, n_features, settings.center)
     epsilon = epsilon_of(getattr(eigenvalues, "dtype", None))
     rank = int(np.count_nonzero(values > 10 * epsilon * values[0]))
+    if rank < len(values) and values[rank - 1] < 100 * values[rank]:  # no drop: they are noise
+        rank = int(np.count_nonzero(values > 1e-30 * values[0]))
     size, source = len(values), SpectrumOnly(n, p, settings.center, epsilon)
     if size > rank > size / 2:
         source, values = source.constrained(size - rank), values[:rank]
@@ -162,12 +166,23 @@ def select_from_eigenvalues(
     data.spectrum = Spectrum(relative[None], squares, weight, *[nothing] * 3)
     if 2 * rank <= size:
         declare_noise_free(data, rank)
-    elif rank < size:
+    if rank < size:
         data.note("zero_eigenvalues", count=size - rank)
     data.note("implied_norms")
+    if n_features is None and rank == size and _is_too_flat(relative, source.dof):
+        data.note("maybe_truncated")
     result = select_prepared(data, settings)
     _warn(result.diagnostics)
     return result
+
+
+def _is_too_flat(values: Floats, dof: int) -> bool:
+    """John's statistic is chi-squared for a whole noise spectrum, and far smaller for its top."""
+    _, _, sphericity, _ = scores = _core.window(values[None], dof, len(values))[0]
+    d = scores[0].argmax()
+    left = len(values) - d
+    statistic = left * (2 * sphericity[d] + left + 1) / 2
+    return bool(left > 2 and chdtr((left - 1) * (left + 2) / 2, max(statistic, 0)) < 1e-3)
 
 
 def _checked_eigenvalues(

@@ -92,7 +92,7 @@ _NO_ACTION = "No action is needed if you expected this."
 _CATALOGUE = {
     "edge_of_range": _Entry(
         RangeWarning,
-        "The answer, {d}, is at an end of the candidates, so the truth may lie beyond it.",
+        "The answer, {d}, is bounded by an end of the candidates; the truth may lie beyond it.",
         "Widen min_components and max_components if you set them; otherwise the data have too "
         "few rows or columns to show their noise.",
     ),
@@ -141,7 +141,7 @@ _CATALOGUE = {
     ),
     "influential_row": _Entry(
         InfluenceWarning,
-        "A component rests on {which} alone (leverage {leverage:.2f}).",
+        "A component rests on {which}, alone or with very few others (leverage {leverage:.2f}).",
         "Check that row for errors, and compare with the result without it.",
     ),
     "influential_column": _Entry(
@@ -157,9 +157,20 @@ _CATALOGUE = {
     ),
     "zero_eigenvalues": _Entry(
         InfluenceWarning,
-        "{count} zero eigenvalue(s) were left out. The copies or totals behind them repeat their "
-        "noise, which can count as components.",
-        "Use select or select_from_covariance, which set those columns aside.",
+        "{count} eigenvalue(s) are zero. Copies or totals behind them can count as components, "
+        "and a list padded with zeros hides the noise.",
+        "Use select or select_from_covariance, which can tell.",
+    ),
+    "maybe_truncated": _Entry(
+        RangeWarning,
+        "The last eigenvalues are closer together than noise leaves them, as in a truncated list.",
+        "Pass all the eigenvalues, and n_features.",
+    ),
+    "ambiguous_rank": _Entry(
+        GapWarning,
+        "The data have exact rank {rank}. They could be free of noise, with that dimension, or "
+        "noisy with redundant rows or columns; the numbers cannot tell.",
+        "If some are copies or combinations of others, remove them; if none is, use the rank.",
     ),
     "few_rows": _Entry(
         SampleSizeWarning,
@@ -178,10 +189,10 @@ _CATALOGUE = {
     ),
     "constant_columns": _Entry(None, "Set aside as constant: {which}.", _NO_ACTION),
     "dependent_columns": _Entry(
-        None, "Set aside as copies or exact combinations of other columns: {which}.", _NO_ACTION
+        None, "Set aside as copies or combinations of other columns: {which}.", _NO_ACTION
     ),
     "dependent_rows": _Entry(
-        None, "Set aside as copies or exact combinations of other rows: {which}.", _NO_ACTION
+        None, "Set aside as copies or combinations of other rows: {which}.", _NO_ACTION
     ),
     "constraints": _Entry(
         None,
@@ -193,7 +204,6 @@ _CATALOGUE = {
     "repeated_columns": _Entry(
         None, "Set aside as copies of earlier columns: {which}.", _NO_ACTION
     ),
-    "few_copies": _Entry(None, "Kept, as too few to matter, though copies: {which}.", _NO_ACTION),
     "noise_free": _Entry(
         None,
         "The data have rank {rank} to within their own precision: there is no noise.",

@@ -47,7 +47,7 @@ def spiked(
         raise check.invalid("spikes", spikes, f"at most p = {p} finite variances above 0")
     if sd.shape not in ((), (p,)) or not ((sd >= 0) & (sd < np.inf)).all():
         raise check.invalid("noise_sd", noise_sd, f"one number >= 0, or p = {p} of them")
-    rng = np.random.default_rng(seed)
+    rng = check.generator(seed)
     axes = np.linalg.qr(rng.standard_normal((p, len(variances))))[0]
     scores = rng.standard_normal((n, len(variances))) * np.sqrt(variances)
     return np.asarray(scores @ axes.T + sd * rng.standard_normal((n, p)))
@@ -113,7 +113,7 @@ def from_prior(
     n, p, d = check.whole("n", n, 1), check.whole("p", p, 1), check.whole("d", d, 0)
     phi, a = float(check.positive("phi", phi)), float(check.positive("a", a))
     draws = 1 if check.switch("shared", shared) else n
-    rng = np.random.default_rng(seed)
+    rng = check.generator(seed)
     loadings = rng.standard_normal((draws, p, d)) / np.sqrt(phi)
     variance = rng.gamma(a, 2 / phi, (draws, 1))
     signal = (loadings @ rng.standard_normal((n, d, 1)))[..., 0]

@@ -8,9 +8,9 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import ArrayLike
 
-from ._arguments import require_extra
+from ._arguments import require_extra, switch
 from ._data.prepare import prepare
-from ._data.table import Labels, as_table
+from ._data.table import as_table
 from ._select import select_prepared
 from ._settings import Prior, Settings
 from ._typing import Floats, Noise, Rule
@@ -84,11 +84,14 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             name: value for name, value in self.get_params(deep=False).items() if name != "whiten"
         }
         settings = Settings(**options)
-        X = validate_data(
-            self, X, dtype=[np.float64, np.float32], ensure_min_samples=3, ensure_min_features=2
+        switch("whiten", self.whiten)
+        given, X = (
+            X,
+            validate_data(
+                self, X, dtype=[np.float64, np.float32], ensure_min_samples=3, ensure_min_features=2
+            ),
         )
-        names = getattr(self, "feature_names_in_", None)
-        table = as_table(X)._replace(columns=Labels("column", names))
+        table = as_table(given)  # it knows the names, the masks and each column's precision
         self.selection_ = select_prepared(prepare(table, settings), settings)
         _warn(self.selection_.diagnostics)
 
@@ -97,12 +100,14 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.scale_ = np.ones(X.shape[1])
         if settings.scale:
             varies = np.ptp(X, axis=0) > 2 * table.epsilon * np.abs(self.mean_)
-            self.scale_[varies] = z[:, varies].std(axis=0, ddof=1)
+            self.scale_[varies] = np.hypot.reduce(z[:, varies]) / np.sqrt(len(X) - 1)
         _, singular, axes = scipy.linalg.svd(z / self.scale_, full_matrices=False)
         k = self.n_components_ = max(self.selection_.n_components, 1)
         largest = axes[np.arange(k), np.abs(axes[:k]).argmax(axis=1)]
         self.components_ = axes[:k] * np.sign(largest)[:, None]
-        self.explained_variance_ = singular[:k] ** 2 / (len(X) - 1)
+        self._score_sd = singular[:k] / np.sqrt(len(X) - 1)
+        with np.errstate(over="ignore"):
+            self.explained_variance_ = self._score_sd**2
         relative = (singular / singular[0]) ** 2
         self.explained_variance_ratio_ = relative[:k] / relative.sum()
         self.noise_variance_ = self.selection_.noise_variance
@@ -113,7 +118,7 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self.n_components_
 
     def _score_unit(self) -> Floats | float:
-        return np.sqrt(self.explained_variance_) if self.whiten else 1.0
+        return self._score_sd if self.whiten else 1.0
 
     def transform(self, X: Any) -> Any:
         """The scores of X, shape (n, n_components_)."""

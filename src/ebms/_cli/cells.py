@@ -15,9 +15,9 @@ from .._typing import Bools, Floats
 # Cells meant as numbers but not readable as such: 1,5 or 1 234.5 or $3 or 12% or <0.1 or 4 kg.
 DRESSED_NUMBER = r"""(?x) [-+−(<>'~]? \s? [$€£¥]? \s? -?
     (\d+ ([.,'’\s]\d{3})*)? [.,]? \d+ ([eE][-+]?\d+)?
-    \)? -? (\s? [%$€£¥] | \s [^\W\d]\S{0,4})?"""
+    \)? -? (\s? [%$€£¥] | \s [^\W\d]\S{0,4})? | -? \d+ [.,] \d+ \D{1,4}"""
 UNSPLIT_ROW = r"\d\"?\s*([;\t|]|\s{2,})\s*\"?[-+.]?\d|([-+]?[\d.]+[, ]+){3}"
-INDEX_NAME = r"(?i)unnamed: \d+|id|index|row|rownames?|.*[ _.]id"
+INDEX_NAME = r"(?i)unnamed: \d+|id|index|row|rownames?|subject|participant|case|.*[ _.]id"
 
 
 def interpret(cells: Any, options: Namespace, notes: list[str]) -> Table:
@@ -55,7 +55,8 @@ def interpret(cells: Any, options: Namespace, notes: list[str]) -> Table:
         notes.append(f"Set aside as labels or dates: {columns.describe(labels, 20)}.")
     if indices:
         notes.append(
-            f"Set aside as a running index: {columns.describe(indices, 20)} (--columns keeps it)."
+            f"Set aside as a running index or dates: {columns.describe(indices, 20)} "
+            "(--columns keeps it)."
         )
     if len(kept) < 2:
         raise ValueError(
@@ -120,15 +121,17 @@ def _has_header(text: Any, numbers: Floats, is_word: Bools) -> bool:
     if not numeric.any() or 2 * words.sum() >= len(words):
         return True
     # Names can be numbers too, such as wavelengths or years: those run in order, unlike the data.
-    steps = np.diff(first[np.isfinite(first)])
-    in_order = len(steps) > 1 and bool((steps > 0).all() or (steps < 0).all())
-    others = np.sign(np.diff(numbers[1:, numeric][:, np.isfinite(first)], axis=1))
-    if (
-        in_order
-        and not (others == np.sign(steps)).all(axis=1).any()
-        and (len(steps) > 6 or np.ptp(steps) == 0)
-    ):
-        return True
+    finite = np.isfinite(first)
+    steps, others = np.diff(first[finite]), np.diff(numbers[1:, numeric][:, finite], axis=1)
+    if len(steps) > 1 and ((steps > 0).all() or (steps < 0).all()):
+        is_even = np.ptp(steps) <= 1e-6 * abs(steps[0])
+        alike = np.mean((np.sign(others) == np.sign(steps)).all(axis=1))
+        if is_even or (len(steps) > 6 and alike < 0.5):
+            return True
+        if len(steps) > 3 and (
+            alike < 0.05 or (first[finite] % 1 == 0).all() > (others % 1 == 0).all()
+        ):
+            raise ValueError("the first row could be names or data: use --header or --no-header.")
     if words.any():
         raise ValueError(
             f"the first row mixes numbers with the word {text[0, numeric][words][0]!r}: use "
@@ -160,4 +163,16 @@ def _is_index(name: str, values: Floats, unnamed: bool) -> bool:
     steps, is_whole = np.diff(values), bool((values == values.round()).all())
     is_even = steps[0] != 0 and np.ptp(steps) <= 1e-6 * abs(steps[0])
     is_counter = is_whole and len(values) >= 10 and (steps > 0).all()
-    return bool(is_even or is_counter or (is_whole and (unnamed or re.fullmatch(INDEX_NAME, name))))
+    year, month, day = values // 10_000, values // 100 % 100, values % 100
+    is_date = (
+        is_whole
+        and (abs(year - 2000) < 100).all()
+        and (abs(month - 6.5) < 6).all()
+        and (abs(day - 16) < 16).all()
+    )
+    return bool(
+        is_even
+        or is_counter
+        or is_date
+        or (is_whole and (unnamed or re.fullmatch(INDEX_NAME, name)))
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -75,10 +76,19 @@ def _text(options: Namespace, suffix: str) -> Any:
     if separator == options.decimal:
         raise ValueError("--decimal , needs another separator: add --sep ';' or --sep tab.")
     try:
-        return pd.read_csv(
-            sys.stdin.buffer if options.file == "-" else options.file,
-            sep=separator, header=None, dtype=str, encoding=options.encoding, skiprows=options.skip_rows,
-        )  # fmt: skip
+        with (
+            nullcontext(sys.stdin.buffer)
+            if options.file == "-"
+            else open(options.file, "rb") as file
+        ):
+            return pd.read_csv(
+                file,
+                sep=separator,
+                header=None,
+                dtype=str,
+                encoding=options.encoding,
+                skiprows=options.skip_rows,
+            )
     except UnicodeError:
         raise ValueError(
             f"the file is not {options.encoding} text: try --encoding cp1252 or utf-16."

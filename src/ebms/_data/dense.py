@@ -12,7 +12,8 @@ import numpy as np
 
 from .. import _core, _parallel
 from .._typing import Floats, Ints
-from .source import Digest, Gaps, Hashes, Moments, RowSource, Source, scramble
+from .source import Digest, Gaps, Hashes, Moments, RowSource, Source, quarter, scramble
+from .table import unmasked
 
 Part = TypeVar("Part")
 
@@ -21,7 +22,7 @@ BLOCK_CELLS = 2**17  # a megabyte, which stays in cache between the loops
 
 def as_block(values: Any) -> Floats:
     """A float64 stack with contiguous rows; a view where the input allows."""
-    block = np.asarray(values)
+    block = np.asarray(unmasked(values))
     if block.dtype != np.float64 or block.strides[-1] != 8 or not block.flags.aligned:
         with np.errstate(over="ignore"):
             block = np.array(block, dtype=float, order="C")
@@ -191,5 +192,6 @@ def _block_gaps(block: Floats) -> list[tuple[Any, Any, Any]]:
 
 def _block_hashes(tall: bool, block: Floats) -> list[Hashes]:
     items = block[0] if tall else block[0].T
-    terms = scramble(items, np.arange(items.shape[1]))
-    return [np.stack([terms[:, ::2].sum(axis=1), terms[:, 1::2].sum(axis=1)])]
+    places = np.arange(items.shape[1])
+    terms, quarters = scramble(items, places), quarter(places, len(places))
+    return [np.stack([terms[:, quarters == k].sum(axis=1) for k in range(4)])]

@@ -65,7 +65,19 @@ def _improves(raw: Floats, trial: Floats) -> Bools:
     far_simpler = crowded & (2 * trial_mode <= mode) & believable
     unmarked = (before > WHITE) | (scores_at(raw, mode)[3] < CLEAR_GAP)
     simpler = unmarked & (trial_mode <= mode - 2) & (after < WHITE)
-    return np.asarray(whiter | simpler | far_simpler)
+    # Nor is a wide gap above nearly white noise given up for a little more whiteness.
+    widest = _widest_gap(raw)
+    _, _, remaining, width = scores_at(raw, widest)
+    erases = (trial_mode < widest) & (width > 2 * CLEAR_GAP) & (remaining < 2 * COLOURED)
+    return np.asarray(
+        ((whiter | simpler) & ~erases) | (far_simpler & ~(erases & (2 * widest <= m)))
+    )
+
+
+def _widest_gap(scores: Floats) -> Ints:
+    """Up to the window's mode."""
+    reach = np.arange(scores.shape[2]) <= scores[:, 0].argmax(axis=1)[:, None]
+    return np.asarray((scores[:, 3] * reach).argmax(axis=1))
 
 
 def _equalise(source: Source) -> Scored:
@@ -73,8 +85,7 @@ def _equalise(source: Source) -> Scored:
     scores = _core.window(spectrum.values, source.dof, source.features)
     # The Dyson weights are biased where a few components carry much of a column. Where that leaves
     # the remainder coloured, take some steps of factor analysis, and keep them if they whiten it.
-    favoured = scores[:, 0].argmax(axis=1)
-    mode = (scores[:, 3] * (np.arange(source.size) <= favoured[:, None])).argmax(axis=1)
+    mode = _widest_gap(scores)
     before = scores_at(scores, mode)[2]
     resolved = spectrum.values[:, -1] > GRAM_TRUSTED * spectrum.values[:, 0]
     # With few columns to spare, factor analysis can whiten anything.

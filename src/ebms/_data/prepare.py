@@ -12,6 +12,7 @@ from .._typing import Bools, Ints
 from ..diagnostics import Diagnostic, _diagnose
 from . import redundancy
 from .dense import DenseSource
+from .dependence import Dependence, dependence, may_be_rounded
 from .impute import impute
 from .noise import score
 from .source import RowSource, Source
@@ -19,7 +20,6 @@ from .spectrum import Spectrum, column_weights, measure, nearly_singular
 from .table import Labels, Table, is_instance, is_sparse
 
 LARGEST_VALUE = 1e300
-HARMLESS_COPIES = 0.01  # share of the long side
 
 
 @dataclass
@@ -159,35 +159,44 @@ def _set_aside_redundant(data: Prepared, scale: bool) -> bool:
     if len(constant):
         data.set_aside("columns", constant, "constant_columns")
         return True
-    long_side, short_side = ("rows", "columns") if source.tall else ("columns", "rows")
     spectrum = data.spectrum = measure(source, column_weights(source, scale))
     if isinstance(source, RowSource) and redundancy.may_repeat(source, spectrum)[0]:
-        copies = redundancy.copies(source)
-        length = max(source.n, source.p)
-        if len(copies) > HARMLESS_COPIES * length and length - len(copies) > 2:
+        copies, long_side = redundancy.copies(source), "rows" if source.tall else "columns"
+        if len(copies):
             data.set_aside(long_side, copies, f"repeated_{long_side}")
             return True
-        if len(copies):
-            data.note("few_copies", which=getattr(data, long_side).describe(copies))
-    if not nearly_singular(source, spectrum)[0]:
+    singular, rounded = nearly_singular(source, spectrum)[0], may_be_rounded(source, spectrum)[0]
+    if not (singular or rounded):
         return False
-    redundant, rank, plainly_derived = redundancy.dependence(source)
-    if len(redundant) and not plainly_derived:
-        constrained = source.constrained(len(redundant))
-        kept = np.setdiff1d(np.arange(source.p if source.tall else source.n), redundant)
+    found = dependence(source, rounded)
+    if found.ambiguous_rank is not None:
+        data.note("ambiguous_rank", rank=found.ambiguous_rank)
+    if len(found.redundant):
+        return _resolve(data, found, scale)
+    if singular:
+        source.exacting = True
+        data.spectrum = measure(source, spectrum.weight)
+    if found.noise_free_rank is not None:
+        declare_noise_free(data, found.noise_free_rank)
+    return False
+
+
+def _resolve(data: Prepared, found: Dependence, scale: bool) -> bool:
+    """Take the relations as constraints, or set aside an item of each and return True."""
+    source, side = data.source, "columns" if data.source.tall else "rows"
+    if not found.plainly_derived:
+        constrained = source.constrained(len(found.redundant))
+        kept = np.setdiff1d(np.arange(source.p if source.tall else source.n), found.redundant)
         reduced = source.subset(None, kept) if source.tall else source.subset(kept, None)
         if _complexity(constrained, scale) <= _complexity(reduced, scale):
-            data.note("constraints", count=len(redundant), side=short_side)
-            data.source, data.spectrum = constrained, measure(constrained, spectrum.weight)
+            data.note("constraints", count=len(found.redundant), side=side)
+            data.source, data.spectrum = (
+                constrained,
+                measure(constrained, column_weights(constrained, scale)),
+            )
             return False
-    if len(redundant):
-        data.set_aside(short_side, redundant, f"dependent_{short_side}")
-        return True
-    source.exacting = True
-    data.spectrum = measure(source, spectrum.weight)
-    if rank is not None:
-        declare_noise_free(data, rank)
-    return False
+    data.set_aside(side, found.redundant, f"dependent_{side}")
+    return True
 
 
 def _complexity(source: Source, scale: bool) -> int:

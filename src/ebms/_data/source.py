@@ -123,7 +123,12 @@ class RowSource(Source):
 
     @abstractmethod
     def fingerprints(self) -> Hashes:
-        """Hashes of the even and of the odd places of each long-side item, shape (2, items)."""
+        """Hashes of each long-side item, by `quarter` of its places: shape (4, items)."""
+
+
+def quarter(places: Ints, length: int) -> Ints:
+    """Even or odd, early or late."""
+    return places % 2 + 2 * (2 * places >= length)
 
 
 def scramble(values: Floats, places: Ints) -> Hashes:

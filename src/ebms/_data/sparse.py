@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from .._typing import Floats, Ints
-from .source import Digest, Gaps, Hashes, RowSource, scramble
+from .source import Digest, Gaps, Hashes, RowSource, quarter, scramble
 
 SCORES_AT_ONCE = 2**20
 
@@ -87,8 +87,9 @@ class SparseSource(RowSource):
     def fingerprints(self) -> Hashes:
         cells = self.values.tocoo()
         item, place = (cells.row, cells.col) if self.tall else (cells.col, cells.row)
-        hashes = np.zeros((2, self.n if self.tall else self.p), dtype=np.uint64)
-        np.add.at(hashes, (place % 2, item), scramble(cells.data, place))
+        items, length = (self.n, self.p) if self.tall else (self.p, self.n)
+        hashes = np.zeros((4, items), dtype=np.uint64)
+        np.add.at(hashes, (quarter(place, length), item), scramble(cells.data, place))
         return hashes
 
     def subset(self, rows: Ints | None, columns: Ints | None) -> SparseSource:

@@ -57,6 +57,7 @@ def is_sliceable(value: Any) -> bool:
 
 
 def epsilon_of(dtype: Any) -> float:
+    dtype = getattr(dtype, "subtype", dtype)  # of a sparse pandas column
     is_short_float = getattr(dtype, "kind", "") == "f" and getattr(dtype, "itemsize", 8) < 8
     return float(np.finfo(f"f{dtype.itemsize}").eps) if is_short_float else DOUBLE_EPSILON
 
@@ -72,7 +73,7 @@ def as_table(X: Any, name: str = "X") -> Table:
         values = X if is_sparse(X) or is_instance(X, "dask.array", "Array") else _as_array(X, name)
         if values.dtype.kind not in "biuf":
             raise ValueError(f"{name} has dtype {values.dtype}: convert it to real numbers.")
-        table = Table(values, epsilon_of(getattr(X, "dtype", None)))
+        table = Table(values, epsilon_of(values.dtype))
     shape = table.values.shape
     if len(shape) != 2:
         hint = " For a stack of matrices, use ebms.scan." if len(shape) > 2 else ""
@@ -85,15 +86,19 @@ def as_table(X: Any, name: str = "X") -> Table:
     return table
 
 
+def unmasked(values: Any) -> Any:
+    """Masked cells become NaN."""
+    if not np.ma.isMaskedArray(values) or values.dtype.kind not in "biuf":
+        return values
+    return np.where(np.ma.getmaskarray(values), np.nan, values.data)
+
+
 def _as_array(X: Any, name: str) -> Any:
-    if isinstance(X, np.ma.MaskedArray):
-        if X.dtype.kind not in "biuf":
-            return X
-        return np.where(np.ma.getmaskarray(X), np.nan, np.asarray(X.data, dtype=float))
     if is_sliceable(X) and not isinstance(X, np.ndarray) and X.dtype.kind != "O":
         return X
     try:
-        values = np.asarray(X)
+        has_masks = isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X))
+        values = np.asarray(unmasked(np.ma.array(X) if has_masks else X))
     except ValueError:
         raise ValueError(f"The rows of {name} differ in length: make them equal.") from None
     if values.ndim == 0:
@@ -103,11 +108,22 @@ def _as_array(X: Any, name: str) -> Any:
     for place, cell in np.ndenumerate(values):
         if not _is_number(cell):
             raise ValueError(f"{name}{list(place)} is {cell!r}: replace it by a number or NaN.")
-    return values.astype(float)
+    try:
+        return np.array(
+            [np.nan if _is_absent(cell) else float(cell) for cell in values.flat]
+        ).reshape(values.shape)
+    except OverflowError:
+        raise ValueError(
+            f"{name} has a number too large for a float: divide by a constant."
+        ) from None
 
 
 def _is_number(cell: object) -> bool:
-    return cell is None or isinstance(cell, Real | Decimal | np.bool_)
+    return _is_absent(cell) or isinstance(cell, Real | Decimal | np.bool_)
+
+
+def _is_absent(cell: object) -> bool:
+    return cell is None or cell is getattr(sys.modules.get("pandas"), "NA", None)
 
 
 def _refuse_columns(name: str, columns: Labels, dtypes: Sequence[Any], bad: list[int]) -> None:
@@ -142,7 +158,9 @@ def _from_polars(frame: Any, name: str) -> Table:
     polars = sys.modules["polars"]
     columns, dtypes = Labels("column", frame.columns), frame.dtypes
     bad = [
-        j for j, dtype in enumerate(dtypes) if not (dtype.is_numeric() or dtype == polars.Boolean)
+        j
+        for j, dtype in enumerate(dtypes)
+        if not (dtype.is_numeric() or dtype in (polars.Boolean, polars.Null))
     ]
     _refuse_columns(name, columns, dtypes, bad)
     short = {"Float32": np.dtype("f4"), "Float16": np.dtype("f2")}

@@ -221,4 +221,6 @@ def parallel(
         Of the simulated eigenvalues, which each observed one must exceed.
     """
     draws, quantile = check.whole("draws", draws, 1), check.probability("quantile", quantile)
-    return _thresholds.parallel(_spectrum(X, center, scale, missing), seed, draws, quantile)
+    return _thresholds.parallel(
+        _spectrum(X, center, scale, missing), check.generator(seed), draws, quantile
+    )
