@@ -68,6 +68,10 @@ SAVED = {
     ),
     "years for names": (LABELLED.set_axis(range(2010, 2018), axis=1).to_csv(index_label="who"), []),
     "dates as integers": (FRAME.assign(day=20200101 + np.arange(60) // 5).to_csv(index=False), []),
+    "totals and an empty column": (
+        pd.concat([LABELLED, LABELLED.sum().to_frame("Total").T]).assign(notes="").to_csv(),
+        [],
+    ),
     "cp1252": (CSV.encode("cp1252"), ["--encoding", "cp1252"]),
     "transposed": (LABELLED.T.to_csv(), ["--transpose"]),
     "a column dropped": (FRAME.assign(y=X[:, 0] ** 2).to_csv(index=False), ["--drop", "y"]),
@@ -130,7 +134,7 @@ def test_the_report_names_what_was_set_aside(run):
     assert status == 0
     for text in (
         "labels or dates: column 'who'",
-        "running index or dates: column 'n'",
+        "an index (--columns keeps it): column 'n'",
         "Selected: 2",
         "onatski",
     ):

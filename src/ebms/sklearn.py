@@ -42,10 +42,10 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     selection_ : ebms.Selection
         The answer, its posterior and its diagnostics.
     n_components_ : int
-        The number of output columns: the answer, or 1 when the answer is 0, since the next step
+        The number k of output columns: the answer, or 1 when the answer is 0, since the next step
         of a pipeline needs a column.
-    components_ : ndarray, shape (n_components_, n_features)
-    explained_variance_, explained_variance_ratio_ : ndarray, shape (n_components_,)
+    components_ : ndarray, shape (k, n_features)
+    explained_variance_, explained_variance_ratio_ : ndarray, shape (k,)
     noise_variance_ : float
     mean_, scale_ : ndarray, shape (n_features,)
 
@@ -121,7 +121,7 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return self._score_sd if self.whiten else 1.0
 
     def transform(self, X: Any) -> Any:
-        """The scores of X, shape (n, n_components_)."""
+        """The scores of X, one column for each component."""
         check_is_fitted(self)
         X = validate_data(self, X, dtype=[np.float64, np.float32], reset=False)
         scores = (X - self.mean_) / self.scale_ @ self.components_.T / self._score_unit()

@@ -41,32 +41,55 @@ def interpret(cells: Any, options: Namespace, notes: list[str]) -> Table:
     else:
         notes.append("Took the first row as data (--header if it holds names).")
 
-    kept, labels, indices = [], [], []
-    for j in chosen_columns(names, options):
-        if is_word[:, j].any():
-            _check_is_label(names[j], text[:, j], is_word[:, j], numbers[:, j], options)
-            labels.append(j)
-        elif not options.columns and _is_index(names[j], numbers[:, j], j == 0 and blank[j]):
-            indices.append(j)
-        else:
-            kept.append(j)
-    columns = Labels("column", names)
-    if labels:
-        notes.append(f"Set aside as labels or dates: {columns.describe(labels, 20)}.")
-    if indices:
-        notes.append(
-            f"Set aside as a running index or dates: {columns.describe(indices, 20)} "
-            "(--columns keeps it)."
-        )
+    kept, labels = _sort_columns(names, blank[0], text, numbers, is_word, options, notes)
     if len(kept) < 2:
         raise ValueError(
             f"the file has {len(kept)} column(s) of numbers, and two are needed: check --sep, "
             f"--decimal, --skip-rows and --sheet. {' '.join(notes)}"
         )
+    if _ends_in_totals(numbers[:, kept]):
+        notes.append("Set aside the last row, which holds the columns' totals.")
+        text, numbers = text[:-1], numbers[:-1]
     rows = Labels("row", range(1, len(text) + 1))
     if labels and len(set(text[:, labels[0]])) == len(text):
         rows = Labels("row", text[:, labels[0]].tolist())
-    return Table(numbers[:, kept], DOUBLE_EPSILON, rows, columns.keep(np.array(kept)))
+    return Table(numbers[:, kept], DOUBLE_EPSILON, rows, Labels("column", names, np.array(kept)))
+
+
+def _sort_columns(
+    names: list[str],
+    first_unnamed: bool,
+    text: Any,
+    numbers: Floats,
+    is_word: Bools,
+    options: Namespace,
+    notes: list[str],
+) -> tuple[list[int], list[int]]:
+    """The measurements and the labels; `notes` gets what is set aside."""
+    kept, labels, indices, empty = [], [], [], []
+    for j in chosen_columns(names, options):
+        if is_word[:, j].any():
+            _check_is_label(names[j], text[:, j], is_word[:, j], numbers[:, j], options)
+            labels.append(j)
+        elif np.isnan(numbers[:, j]).all():
+            empty.append(j)
+        elif not options.columns and _is_index(names[j], numbers[:, j], j == 0 and first_unnamed):
+            indices.append(j)
+        else:
+            kept.append(j)
+    kinds = {"labels or dates": labels, "an index (--columns keeps it)": indices, "empty": empty}
+    for kind, which in kinds.items():
+        if which:
+            notes.append(f"Set aside as {kind}: {Labels('column', names).describe(which, 20)}.")
+    return kept, labels
+
+
+def _ends_in_totals(values: Floats) -> bool:
+    if len(values) < 6 or np.isinf(values).any():
+        return False
+    totals, size = np.nansum(values[:-1], axis=0), np.abs(np.nan_to_num(values[:-1])).max(axis=0)
+    is_total = np.abs(values[-1] - totals) <= 1e-3 * np.abs(totals)
+    return bool((is_total | np.isnan(values[-1])).all() and (np.abs(values[-1]) > size).any())
 
 
 def chosen_columns(names: list[str], options: Namespace) -> list[int]:
@@ -135,7 +158,7 @@ def _has_header(text: Any, numbers: Floats, is_word: Bools) -> bool:
     if words.any():
         raise ValueError(
             f"the first row mixes numbers with the word {text[0, numeric][words][0]!r}: use "
-            "--header if it holds names; otherwise correct that cell."
+            "--header if it holds names, --skip-rows if they come later, or correct that cell."
         )
     return bool(text[0, 0] == "" and not numeric[0])
 

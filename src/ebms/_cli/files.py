@@ -65,8 +65,10 @@ def _sheet(options: Namespace, notes: list[str]) -> Any:
             raise ValueError(f"there is no sheet {options.sheet!r}: give --sheet one of {names}.")
         if len(names) > 1:
             notes.append(f"Used sheet {sheet!r} of {len(names)} (--sheet picks another).")
-        options.decimal = "."  # a workbook stores numbers, whatever it displays
-        return pd.read_excel(book, sheet, header=None, dtype=str, skiprows=options.skip_rows)
+        cells = pd.read_excel(book, sheet, header=None, dtype=str, skiprows=options.skip_rows)
+    # A workbook's numbers read with a point whatever it displays; only text can have a comma.
+    typed, options.decimal = options.decimal, "."
+    return cells.replace(",", ".", regex=True) if typed == "," else cells
 
 
 def _text(options: Namespace, suffix: str) -> Any:

@@ -65,10 +65,10 @@ def _improves(raw: Floats, trial: Floats) -> Bools:
     far_simpler = crowded & (2 * trial_mode <= mode) & believable
     unmarked = (before > WHITE) | (scores_at(raw, mode)[3] < CLEAR_GAP)
     simpler = unmarked & (trial_mode <= mode - 2) & (after < WHITE)
-    # Nor is a wide gap above nearly white noise given up for a little more whiteness.
+    # Nor is a clear gap above nearly white noise given up for a little more whiteness.
     widest = _widest_gap(raw)
     _, _, remaining, width = scores_at(raw, widest)
-    erases = (trial_mode < widest) & (width > 2 * CLEAR_GAP) & (remaining < 2 * COLOURED)
+    erases = (trial_mode < widest) & (width > CLEAR_GAP) & (remaining < 2 * COLOURED)
     return np.asarray(
         ((whiter | simpler) & ~erases) | (far_simpler & ~(erases & (2 * widest <= m)))
     )

@@ -14,7 +14,7 @@ from . import redundancy
 from .dense import DenseSource
 from .dependence import Dependence, dependence, may_be_rounded
 from .impute import impute
-from .noise import score
+from .noise import COLOURED, score
 from .source import RowSource, Source
 from .spectrum import Spectrum, column_weights, measure, nearly_singular
 from .table import Labels, Table, is_instance, is_sparse
@@ -199,10 +199,11 @@ def _resolve(data: Prepared, found: Dependence, scale: bool) -> bool:
     return True
 
 
-def _complexity(source: Source, scale: bool) -> int:
-    """The number of components that the window favours."""
-    scored = score(source, measure(source, column_weights(source, scale)), "auto")
-    return int(scored.scores[0, 0].argmax())
+def _complexity(source: Source, scale: bool) -> tuple[bool, int]:
+    """Whether the remainder is coloured, and the number of components that the window favours."""
+    scores = score(source, measure(source, column_weights(source, scale)), "auto").scores[0]
+    mode = int(scores[0].argmax())
+    return bool(scores[2, mode] > 2 * COLOURED or np.isinf(scores[0]).any()), mode
 
 
 def declare_noise_free(data: Prepared, rank: int) -> None:
