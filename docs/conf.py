@@ -1,3 +1,5 @@
+import re
+
 from docutils import nodes
 from docutils.parsers.rst import Directive
 from docutils.utils.math.latex2mathml import tex2mathml
@@ -47,7 +49,8 @@ def visit_math(translator, node):
     """Browsers typeset MathML themselves, so the site needs no network."""
     is_block = isinstance(node, nodes.math_block)
     for formula in node.astext().split("\n\n"):
-        translator.body.append(tex2mathml(formula, as_block=is_block))
+        spaced = re.sub(r"\\(log|exp)(?!\()", r"\\,\\\1\\,", formula)  # Chromium adds no space
+        translator.body.append(tex2mathml(spaced, as_block=is_block))
     raise nodes.SkipNode
 
 

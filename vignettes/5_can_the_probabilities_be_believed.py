@@ -82,8 +82,15 @@ assert coverage["paper"][4] < 0.6
 # %%
 # Where they fall short
 # ---------------------
+# On data this hard, the guarded rule is still somewhat overconfident: its dots lie below the
+# diagonal.
+guarded = fits["guarded"]
+hits = np.array([fit.n_components for fit in guarded]) == truth
+assert np.mean([fit.posterior.max() for fit in guarded]) > hits.mean()
+
+# %%
 # When a guarded set misses, the truth nearly always lies above it: a component was too weak to lift
 # its eigenvalue out of the noise, and left no trace to be unsure about. So read the posterior as
 # one over the components that these data can show.
-pairs = zip(truth, (fit.credible_set() for fit in fits["guarded"]), strict=True)
+pairs = zip(truth, (fit.credible_set() for fit in guarded), strict=True)
 assert np.mean([d > plausible.max() for d, plausible in pairs if d not in plausible]) > 0.8

@@ -61,7 +61,7 @@ rolling.plot().set_xlabel("Start of the window")
 # range of :math:`\phi`. Multiplying the shape :math:`a` shifts that range.
 view = ebms.select(readings[600:]).sensitivity(multipliers=np.logspace(-1, 1, 21))
 low, usual, high = (view.phi[view.n_components[k] == 3] for k in (0, 10, 20))
-assert usual.max() > 10 * usual.min()
+assert np.isin(view.phi[(view.phi >= usual[0]) & (view.phi <= 10 * usual[0])], usual).all()
 assert low.min() < usual.min() < high.min()
 view.plot()
 

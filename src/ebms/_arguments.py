@@ -5,7 +5,7 @@ from __future__ import annotations
 import importlib
 import reprlib
 from collections.abc import Collection
-from numbers import Integral, Real
+from numbers import Real
 from types import ModuleType
 from typing import Any
 
@@ -34,7 +34,7 @@ def switch(name: str, value: object) -> bool:
 
 
 def whole(name: str, value: object, least: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
         raise invalid(name, value, f"a whole number of at least {least}")
     return int(value)
 

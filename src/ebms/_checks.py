@@ -1,8 +1,4 @@
-"""Test the model's assumptions for a stack of fits. docs/diagnostics.rst lists the thresholds.
-
-Each quantity is an array over the stack or, for one data set, a plain number, which is many times
-cheaper. Only operators that serve both are used: ``&``, ``|``, and ``a > b`` for "a and not b".
-"""
+"""Test the model's assumptions for a stack of fits. docs/diagnostics.rst lists the thresholds."""
 
 from __future__ import annotations
 
@@ -15,6 +11,7 @@ from . import _core
 from ._data.noise import CLEAR_GAP, COLOURED, Scored
 from ._data.source import Source
 from ._geometry import LEAST_LEVERAGE, geometry
+from ._stack import quantities
 from ._typing import Floats, Ints
 
 RESOLVED = 1e-12  # noise below this share of the first eigenvalue is lost in the Gram matrix
@@ -32,57 +29,49 @@ class Findings(dict[str, Finding]):
         self[code] = Finding(found, details)
 
 
-def _quantities(table: Any) -> Any:
-    """The columns of a table with one line for each data set."""
-    return table[0].tolist() if len(table) == 1 else table.T
-
-
 def examine_choice(
     scored: Scored, status: Ints, from_data: Floats, answer: Ints, first: int
 ) -> Findings:
     """`from_data` is the posterior under a flat prior, over the candidates from `first` on."""
-    findings, items = Findings(), np.arange(len(answer))
-    d, bits, last = _quantities(answer), _quantities(status), first + from_data.shape[1] - 1
-    findings.add("columns_equalised", _quantities(scored.equalised))
-    at_end = (d == last) | ((d == first) & (first > 0))
-    if last - first + 1 < scored.scores.shape[2]:
-        # The paper's rule never answers a limit, so ask the window whether one is in the way.
-        favoured = _quantities(scored.scores[:, 0].argmax(axis=1))
-        at_end |= ((favoured >= last) & (last + 1 < scored.scores.shape[2])) | (
-            (favoured <= first) & (first > 0)
-        )
-    findings.add("edge_of_range", at_end, d=d)
+    findings, d, bits = Findings(), quantities(answer), quantities(status)
+    last, size = first + from_data.shape[1] - 1, scored.scores.shape[2]
+    favoured, unusable, _, _, sphericity, gap = scored.at(answer)
+    findings.add("columns_equalised", quantities(scored.equalised))
+    # The paper's rule never answers a limit, so the window is asked whether one is in the way.
+    at_top = (d == last) | ((favoured >= last) & (last < size - 1))
+    findings.add(
+        "edge_of_range", at_top | (((d == first) | (favoured <= first)) & (first > 0)), d=d
+    )
     findings.add("edge_of_phi_grid", bits & _core.PHI_EDGE > 0)
     findings.add("no_two_phase_curve", bits & _core.ONE_PHASE > 0)
-    findings.add("prior_conflict", _quantities(from_data[items, d - first]) < 0.01)
-    _, _, sphericity, gap = _quantities(scored.scores[items, :, answer])
-    top = _quantities(from_data.max(axis=1))
+    top = quantities(from_data.max(axis=1))
     unmarked = (gap < CLEAR_GAP) & (
         (sphericity > NOT_WHITE) | ((d > 0) & ((top < 0.8) | (gap < 3)))
     )
     findings.add("no_clear_gap", unmarked | (top < 0.5))
-    count = _quantities(np.isinf(scored.scores[:, 0]).sum(axis=1))
-    findings.add("near_dependence", count > 0, count=count, rank=scored.scores.shape[2] - count)
+    findings.add("near_dependence", unusable > 0, count=unusable, rank=size - unusable)
     return findings
+
+
+def examine_prior(findings: Findings, from_data: Floats, place: Ints) -> None:
+    findings.add("prior_conflict", quantities(from_data[np.arange(len(place)), place]) < 0.01)
 
 
 def examine_noise(
     findings: Findings, source: Source, scored: Scored, answer: Ints, scaled: bool
 ) -> None:
-    n, dof, p, values = source.n, source.dof, source.features, scored.spectrum.values
-    d, items = _quantities(answer), np.arange(len(answer))
+    n, dof, p, d = source.n, source.dof, source.features, quantities(answer)
     findings.add("few_rows", (dof < 14) | (dof < 1.5 * d), n=n, d=d)
-    _, edge, sphericity, _ = _quantities(scored.scores[items, :, answer])
+    _, _, relative, edge, sphericity, _ = scored.at(answer)
     # With many rows, a spread of the eigenvalues too small to matter is still significant.
     matters = (sphericity > NOT_WHITE) & (sphericity > 0.005 * (max(dof, p) - d))
     findings.add("noise_not_white", matters & (edge > 1), d=d, score=sphericity)
     if not source.has_columns:
         return
 
-    measurable = values[items, answer] > RESOLVED * values[:, 0]
-    columns, rows = geometry(source, scored.spectrum, answer * measurable)
-    resolved, equalised = _quantities(measurable), _quantities(scored.equalised)
-    column, leverage, _, dispersion, ratio = _quantities(columns)
+    resolved, equalised = relative > RESOLVED, quantities(scored.equalised)
+    columns, rows = geometry(source, scored.spectrum, answer * resolved)
+    column, leverage, _, dispersion, ratio = quantities(columns)
     alone = _beyond_chance(leverage, 0.7, d, source.p)
     findings.add("influential_column", alone, column=column, leverage=leverage)
     chance = 2 / (dof - d)
@@ -96,7 +85,7 @@ def examine_noise(
     if rows is None:
         return
 
-    row, leverage, correlation = _quantities(rows)
+    row, leverage, correlation = quantities(rows)
     leverage, correlation = leverage * n / dof, correlation + source.centred / n
     findings.add(
         "influential_row",
@@ -115,5 +104,5 @@ def _beyond_chance(leverage: Any, least: float, d: Any, size: int) -> Any:
     high = leverage > least
     if high is False:
         return high
-    tail = betainc((size - d) / 2, np.maximum(d, 1) / 2, np.clip(1 - leverage, 0, 1))
+    tail = betainc((size - d) / 2, (d + (d == 0)) / 2, (1 - leverage) * (leverage < 1))
     return high & (size * tail < FALSE_ALARMS)

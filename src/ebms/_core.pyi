@@ -74,3 +74,7 @@ def digest_vectors(vectors: Floats, values: Floats) -> tuple[Floats, Floats]:
 
 def digest_columns(columns: Floats, spread: Floats, weight: Floats, rows: float) -> Floats:
     """The table of columns that `_geometry.geometry` describes."""
+
+def digest_scores(scores: Floats, values: Floats, dims: Ints | None = None) -> Floats:
+    """The window's mode and its count of unusable candidates; then, at `dims` or else at that
+    mode, the next eigenvalue relative to the first, T, J and G. Shape (B, 6)."""

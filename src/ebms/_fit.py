@@ -53,6 +53,8 @@ def fit(
     answer = first + posterior.argmax(axis=1)
 
     findings = _checks.examine_choice(scored, choice.status, from_data, answer, first)
+    if prior is not None:
+        _checks.examine_prior(findings, from_data, answer - first)
     if not noise_free:
         _checks.examine_noise(findings, source, scored, answer, settings.scale)
     return Fit(scored, choice, first, posterior, answer, prior, findings)

@@ -7,7 +7,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any, TypeVar
@@ -17,7 +17,12 @@ from . import _arguments as check
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_thread = threading.local()
+
+class _Thread(threading.local):
+    stop: threading.Event | None = None
+
+
+_thread = _Thread()
 
 
 class _BlasLimit:
@@ -74,9 +79,10 @@ def check_executor(executor: object) -> None:
         raise check.invalid("executor", executor, fix)
 
 
-def abandoned() -> bool:
-    """Whether the caller of this thread's task has left, as after Ctrl-C."""
-    return hasattr(_thread, "stop") and bool(_thread.stop.is_set())
+def checkpoint() -> None:
+    """End this thread's task if its caller has left, as after Ctrl-C."""
+    if _thread.stop is not None and _thread.stop.is_set():
+        raise CancelledError
 
 
 def _limited(task: Callable[[Item], Result], item: Item) -> Result:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,8 +46,7 @@ def joined(outcomes: list[Outcome]) -> Outcome:
 def scan_block(settings: Settings, level: float, block: Any) -> Outcome:
     """One block of a Dask array."""
     with _parallel.single_threaded_blas:
-        chunks = takewhile(lambda _: not _parallel.abandoned(), stack_chunks(block))
-        return joined([scan_chunk(settings, level, chunk) for chunk in chunks])
+        return joined([scan_chunk(settings, level, chunk) for chunk in stack_chunks(block)])
 
 
 def scan_chunk(settings: Settings, level: float, chunk: Any) -> Outcome:
@@ -65,8 +63,7 @@ def scan_chunk(settings: Settings, level: float, chunk: Any) -> Outcome:
             stack = np.array([chunk[i].values for i in places])
             _scan_stack(stack, np.frombuffer(epsilon), settings, level, records, np.array(places))
     for place in np.flatnonzero(records["n_components"] < 0).tolist():
-        if _parallel.abandoned():
-            break
+        _parallel.checkpoint()
         try:
             data = prepare(as_table(chunk[place]), settings)
             record = _records(fit_prepared(data, settings), level)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -124,7 +125,7 @@ def select_prepared(data: Prepared, settings: Settings) -> Selection:
     with np.errstate(over="ignore", under="ignore"):
         eigenvalues = values / source.dof * unit * unit
         noise_variance = values[d:].sum() / (rows * (source.features - d)) * unit * unit
-    grid = found.choice.grid[:, found.choice.grid[0].argsort()]
+    grid = found.choice.grid[:, :: -1 if settings.phi is None else 1]  # the default descends
     used = {
         **vars(settings),
         "phi": None if settings.phi is None else settings.phi.tolist(),
@@ -136,8 +137,8 @@ def select_prepared(data: Prepared, settings: Settings) -> Selection:
         posterior=found.posterior[0],
         log_evidence=curves(model, dims, phi, 1.0, 1)[0],
         phi=float(phi[0]),
-        phi_grid=grid[0],
-        phi_criterion=grid[2],
+        phi_grid=grid[0].copy(),
+        phi_criterion=grid[2].copy(),
         eigenvalues=eigenvalues,
         explained_variance_ratio=values / values.sum(),
         noise_variance=float(noise_variance),
@@ -158,7 +159,7 @@ def _model(data: Prepared, found: Fit, settings: Settings, candidates: slice) ->
     rescaling = _rule.log_rescaling(settings.rule, n, dof)
     nodes[0] += rescaling
     weights = analysed.weight / raw.weight if settings.scale else analysed.weight
-    log_factor = rescaling - np.log(analysed.values.sum() / (n * p)) / 2
+    log_factor = rescaling - math.log(analysed.values.sum() / (n * p)) / 2
     return {
         "n": n,  # n, dof and p are of the data that were used
         "dof": dof,

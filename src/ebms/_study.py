@@ -181,8 +181,6 @@ def _repeat(
     index, values, repetitions = task
     settings, answers = Settings(), []
     for repetition in repetitions:
-        if _parallel.abandoned():
-            break
         rng = np.random.default_rng([seed, index, repetition])
         data = prepare(as_table(design(*values, seed=rng)), settings)
         answers.append(list(compare_prepared(data, names, settings, rng).n_components.values()))

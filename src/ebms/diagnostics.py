@@ -151,8 +151,8 @@ _CATALOGUE = {
     ),
     "near_dependence": _Entry(
         InfluenceWarning,
-        "The last {count} eigenvalue(s) lie far below the rest and were taken for nearly exact "
-        "dependence, not for the noise; if they are the noise, the dimension is {rank}.",
+        "The last {count:.0f} eigenvalue(s) lie far below the rest and were taken for nearly exact "
+        "dependence, not for the noise; if they are the noise, the dimension is {rank:.0f}.",
         "Remove near-copies, rounded totals and nearly constant columns.",
     ),
     "zero_eigenvalues": _Entry(

@@ -98,6 +98,7 @@ class DenseSource(BlockSource):
         self.values, self.workers, self.kept = values, workers, kept
 
     def read(self, span: slice) -> Floats:
+        _parallel.checkpoint()
         spans = (span, slice(None)) if self.tall else (slice(None), span)
         rows, columns = (s if k is None else k[s] for s, k in zip(spans, self.kept, strict=True))
         if isinstance(rows, slice):

@@ -7,12 +7,13 @@ are left, and would not be with a column removed.
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.linalg
 
-from .._typing import Bools, Floats, Ints
+from .._stack import quantities
+from .._typing import Floats, Ints
 from .redundancy import ROOM_FOR_NOISE
 from .source import Source
 from .spectrum import Spectrum
@@ -28,11 +29,12 @@ class Dependence(NamedTuple):
     ambiguous_rank: int | None = None  # set where the opposite reading is plausible too
 
 
-def may_be_rounded(source: Source, spectrum: Spectrum) -> Bools:
+def may_be_rounded(source: Source, spectrum: Spectrum) -> Any:
     """The tail of a nearly square matrix drops steeply by itself, so it says nothing."""
-    last = spectrum.values[:, -(source.size // 10) - 1 :]
-    oblong = max(source.dof, source.p) >= 1.5 * source.size
-    return np.asarray((last[:, 1:] < ROUNDED * last[:, :-1]).any(axis=1) & oblong)
+    if max(source.dof, source.p) < 1.5 * source.size:
+        return False
+    earlier, last = quantities(spectrum.values[:, [-(source.size // 10) - 1, -1]])
+    return last < ROUNDED * earlier
 
 
 def dependence(source: Source, rounded: bool) -> Dependence:

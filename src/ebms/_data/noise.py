@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
+from .._stack import quantities
 from .._typing import Bools, Floats, Ints
 from .source import RowSource, Source
 from .spectrum import GRAM_TRUSTED, Spectrum, column_shares, column_weights, measure
@@ -22,6 +23,10 @@ class Scored(NamedTuple):
     scores: Floats  # (B, 4, m): log W, T, J and G for each candidate
     equalised: Bools
 
+    def at(self, dims: Ints | None = None) -> Any:
+        """The quantities of `_core.digest_scores`."""
+        return quantities(_core.digest_scores(self.scores, self.spectrum.values, dims))
+
 
 def scores_at(scores: Floats, dims: Ints) -> Floats:
     """The four scores of one candidate for each data set, shape (4, B)."""
@@ -33,18 +38,15 @@ def score(source: Source, spectrum: Spectrum, noise: str) -> Scored:
         return _equalise(source)
     scores = _core.window(spectrum.values, source.dof, source.features)
     equalised = np.zeros(len(scores), dtype=bool)
-    if noise == "equal":
-        return Scored(spectrum, scores, equalised)
-
+    raw = Scored(spectrum, scores, equalised)
     # A clear gap above a long, white remainder is left alone: equalising would erase
     # components that lie along the axes.
-    mode = scores[:, 0].argmax(axis=1)
-    _, _, sphericity, gap = scores_at(scores, mode)
-    crowded = 2 * mode > source.size
-    unsettled = ((sphericity > COLOURED) | ((gap < CLEAR_GAP) & (mode > 1)) | crowded).nonzero()[0]
-    if len(unsettled) == 0:
-        return Scored(spectrum, scores, equalised)
+    mode, _, _, _, sphericity, gap = raw.at()
+    doubt = (sphericity > COLOURED) | ((gap < CLEAR_GAP) & (mode > 1)) | (2 * mode > source.size)
+    if noise == "equal" or doubt is False or not np.any(doubt):
+        return raw
 
+    unsettled = np.flatnonzero(doubt)
     trial, trial_scores, _ = _equalise(source.take(unsettled))
     better = np.flatnonzero(_improves(scores[unsettled], trial_scores))
     if len(better):

@@ -165,7 +165,7 @@ def _set_aside_redundant(data: Prepared, scale: bool) -> bool:
         if len(copies):
             data.set_aside(long_side, copies, f"repeated_{long_side}")
             return True
-    singular, rounded = nearly_singular(source, spectrum)[0], may_be_rounded(source, spectrum)[0]
+    singular, rounded = nearly_singular(source, spectrum), may_be_rounded(source, spectrum)
     if not (singular or rounded):
         return False
     found = dependence(source, rounded)

@@ -18,9 +18,9 @@ def constant_columns(source: Source) -> Bools:
 
 def may_repeat(source: Source, spectrum: Spectrum) -> Bools:
     """A cheap necessary sign of copies along the long side: tied summaries."""
-    _, spread, span, _ = moments = source.moments
-    keys = spectrum.squares if source.tall else moments.mean + np.pi * spread + np.e * span
-    keys = np.sort(keys, axis=1)
+    mean, spread, span, _ = source.moments
+    keys = spectrum.squares.copy() if source.tall else mean + np.pi * spread + np.e * span
+    keys.sort()
     return np.asarray((keys[:, 1:] == keys[:, :-1]).any(axis=1))
 
 

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _core
-from .._typing import Bools, Floats, Ints
+from .._stack import quantities
+from .._typing import Floats, Ints
 from .source import RowSource, Source
 
 GRAM_TRUSTED = 1e-11  # an eigenvalue below this share of the largest has lost most of its digits
@@ -46,7 +47,7 @@ def column_weights(source: Source, scale: bool) -> Floats:
     spread = source.moments.spread
     if scale:
         return np.asarray((source.dof / source.n) ** 0.5 / spread)
-    return np.repeat(1 / spread.max(axis=1, keepdims=True), source.p, axis=1)
+    return np.asarray(1 / spread.max(axis=1, keepdims=True)).repeat(source.p, axis=1)
 
 
 def measure(source: Source, weight: Floats) -> Spectrum:
@@ -84,9 +85,9 @@ def _shares(values: Floats, vectors: Floats, lag: Floats) -> Floats:
     return _core.digest_vectors(vectors, values)[0]
 
 
-def nearly_singular(source: Source, spectrum: Spectrum) -> Bools:
+def nearly_singular(source: Source, spectrum: Spectrum) -> Any:
     """Whether rounding, of the input or of the Gram matrix, could explain the last eigenvalue."""
-    rounding = (source.epsilon * source.moments.peak * spectrum.weight).max(axis=1)
-    values, trusted = spectrum.values, max(GRAM_TRUSTED, source.resolution**2)
-    limit = np.maximum(trusted * values[:, 0], 4 * max(source.n, source.p) * rounding**2)
-    return np.asarray(values[:, -1] <= limit)
+    rounding = quantities((source.epsilon * source.moments.peak * spectrum.weight).max(axis=1))
+    first, last = quantities(spectrum.values[:, :: source.size - 1])
+    trusted = max(GRAM_TRUSTED, source.resolution**2)
+    return (last <= trusted * first) | (last <= 4 * max(source.n, source.p) * rounding**2)

@@ -57,3 +57,23 @@ def digest_columns(const double[:, :, ::1] columns, const double[:, ::1] spread,
             out[b, 0], out[b, 1], out[b, 2] = top, columns[b, 0, top], total
             out[b, 3], out[b, 4] = squares * rooms / (total * total) - 1, most / least
     return result
+
+
+def digest_scores(const double[:, :, ::1] scores, const double[:, ::1] values,
+                  const Py_ssize_t[::1] dims=None):
+    cdef ptrdiff_t b, j, d, mode, unusable, m = scores.shape[2]
+    require(scores.shape[1] == 4 and values.shape[0] == scores.shape[0] and values.shape[1] == m
+            and (dims is None or dims.shape[0] == scores.shape[0]), "shapes disagree")
+    result = np.empty((scores.shape[0], 6))
+    cdef double[:, ::1] out = result
+    for b in range(scores.shape[0]):
+        mode, unusable = 0, 0
+        for j in range(m):
+            unusable += scores[b, 0, j] == -INFINITY
+            if scores[b, 0, j] > scores[b, 0, mode]:
+                mode = j
+        d = mode if dims is None else dims[b]
+        require(0 <= d < m, "no such candidate")
+        out[b, 0], out[b, 1], out[b, 2] = mode, unusable, values[b, d] / values[b, 0]
+        out[b, 3], out[b, 4], out[b, 5] = scores[b, 1, d], scores[b, 2, d], scores[b, 3, d]
+    return result
