@@ -6,6 +6,7 @@ of the smaller side and eigvalsh. Timings are the best of several interleaved ro
 
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import time
 import tracemalloc
@@ -126,6 +127,8 @@ def select():
             learn = f"{best(partial(PCA('mle').fit, X), rounds=1)[0] / base:.1f}"
         note = f"scikit-dimension {skdim / base:.1f}, scikit-learn {learn}"
         report(f"select, {n} x {p}: time / floor", ours / base, "<=", target, note)
+        if target == 1.3:
+            report(f"select, {n} x {p}: time / scikit-dimension", ours / skdim, "<=", 1)
     small, large = best(partial(ebms.select, X), partial(ebms.select, draw(1_000_000, 100)))
     report("select, ten times the rows: time ratio", large / small, "<=", 11)
 
@@ -168,9 +171,29 @@ def memory():
 
 
 def imports():
-    statements = ("import ebms", "import numpy, scipy.linalg, scipy.special")
-    tasks = (partial(subprocess.run, [sys.executable, "-c", s], check=True) for s in statements)
-    ours, base = best(*tasks, rounds=25)
+    """Of an ordinary install: the editable one checks for a rebuild on every import."""
+    with tempfile.TemporaryDirectory() as folder:
+        install = [
+            "-m",
+            "pip",
+            "install",
+            "-q",
+            "--no-build-isolation",
+            "--no-deps",
+            "--target",
+            folder,
+        ]
+        subprocess.run(
+            [sys.executable, *install, Path(__file__).resolve().parent.parent], check=True
+        )
+        setup = f"import sys; sys.path += {[folder, sysconfig.get_path('purelib')]}; import "
+        commands = (
+            [sys.executable, "-S", "-c", setup + names]
+            for names in ("ebms", "numpy, scipy.linalg, scipy.special")
+        )
+        ours, base = best(
+            *(partial(subprocess.run, command, check=True) for command in commands), rounds=25
+        )
     report("import ebms: time / that of numpy and scipy", ours / base, "<=", 1.2)
 
 
