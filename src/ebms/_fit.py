@@ -16,6 +16,7 @@ from ._typing import Floats, Ints
 
 class Fit(NamedTuple):
     scored: noise.Scored
+    exact_nodes: _rule.Nodes | None
     choice: _rule.Choice
     first: int  # the candidate that `posterior` starts at
     posterior: Floats
@@ -35,7 +36,8 @@ def fit(
     first, last = settings.candidates(source.size)
     as_given = noise_free or (settings.noise == "auto" and settings.rule == "paper")
     scored = noise.score(source, spectrum, "equal" if as_given else settings.noise)
-    exact = settings.rule == "paper" or settings.phi is not None
+    # Rough nodes halve the work of averaging, which only matters beside a small matrix.
+    exact = settings.rule == "paper" or settings.phi is not None or source.n > 5000
     nodes = _rule.Nodes(
         *_core.pool_norms(scored.spectrum.squares, source.features, source.n, exact)
     )
@@ -57,7 +59,7 @@ def fit(
         _checks.examine_prior(findings, from_data, answer - first)
     if not noise_free:
         _checks.examine_noise(findings, source, scored, answer, settings.scale)
-    return Fit(scored, choice, first, posterior, answer, prior, findings)
+    return Fit(scored, nodes if exact else None, choice, first, posterior, answer, prior, findings)
 
 
 def _normalise(log_weights: Floats) -> Floats:

@@ -21,11 +21,12 @@ class Nodes(NamedTuple):
     table: Floats  # (B, 2, room): log radii and weights
     counts: Ints
 
+    def first(self) -> Floats:
+        return self.table[0, :, : self.counts[0]].copy()
 
-def exact_nodes(squares: Floats, p: int, n: int) -> Floats:
-    """The table of one data set."""
-    table, counts = _core.pool_norms(squares, p, n, True)
-    return table[0, :, : counts[0]].copy()
+
+def exact_nodes(squares: Floats, p: int, n: int) -> Nodes:
+    return Nodes(*_core.pool_norms(squares, p, n, True))
 
 
 class Problem(NamedTuple):

@@ -154,8 +154,8 @@ def select_prepared(data: Prepared, settings: Settings) -> Selection:
 def _model(data: Prepared, found: Fit, settings: Settings, candidates: slice) -> dict[str, Any]:
     n, dof, p = data.source.n, data.source.dof, data.source.features
     analysed, raw = found.scored.spectrum, data.spectrum
-    nodes = _rule.exact_nodes(analysed.squares, p, n)
-    raw_nodes = nodes.copy() if analysed is raw else _rule.exact_nodes(raw.squares, p, n)
+    nodes = (found.exact_nodes or _rule.exact_nodes(analysed.squares, p, n)).first()
+    raw_nodes = nodes.copy() if analysed is raw else _rule.exact_nodes(raw.squares, p, n).first()
     rescaling = _rule.log_rescaling(settings.rule, n, dof)
     nodes[0] += rescaling
     weights = analysed.weight / raw.weight if settings.scale else analysed.weight
