@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import LogLocator, NullFormatter
 
 from .. import _arguments as check
 from .._typing import Bools
@@ -54,14 +54,19 @@ def _scree(fit: Selection, ax: Axes) -> None:
         # With fewer rows than columns, each eigenvalue pools the noise of several columns.
         level = noise * max(1, (model["p"] - d) / model["dof"])
         ax.axhline(level, color=CHOSEN, lw=1.2, ls="--", label="Noise level")
-    ax.set_yscale("log")
+    ax.set_yscale("log" if values[0] > 10 * values[-1] else "linear")
     if values[-1] < 1e-2 * np.median(values):  # the tail of a nearly square matrix plunges
         ax.set_ylim(
             min(np.quantile(values, 0.1), values[min(d, len(values) - 1)]) / 2, 2 * values[0]
         )
+    if 10 * values[-1] < values[0] < 300 * values[-1]:
+        ticks = LogLocator(subs=(1, 2, 5))
+        ax.yaxis.set(
+            major_locator=ticks, major_formatter="{x:.3g}", minor_formatter=NullFormatter()
+        )
     if is_long:
         ax.set_xscale("log")
-        ax.xaxis.set_major_formatter(ScalarFormatter())
+        ax.xaxis.set_major_formatter("{x:g}")
     style.label(ax, "Scree", quantity, "Component")
     ax.legend(frameon=False, loc="upper right")
 

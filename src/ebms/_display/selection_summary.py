@@ -21,6 +21,8 @@ def summarise_selection(fit: Selection) -> Summary:
             f"Sharpest elbow (the paper's rule): {count(fit.elbow, 'component')}, with "
             f"{_kept(fit, fit.elbow)} of the variance"
         )
+        if fit.elbow > max(d, 0.9 * len(fit.eigenvalues)):
+            elbow += "; only a drop among the last eigenvalues"
     answer = lines(
         f"Selected: {count(d, 'component')} (posterior probability {chance(fit.posterior.max())})",
         f"95% credible set: {_runs(plausible.tolist())}",
@@ -34,7 +36,8 @@ def summarise_selection(fit: Selection) -> Summary:
 
 
 def _kept(fit: Selection, d: int) -> str:
-    return f"{fit.explained_variance_ratio[:d].sum():.1%}"
+    left = fit.explained_variance_ratio[d:].sum()
+    return "> 99.9%" if 0 < left < 0.0005 else f"{fit.explained_variance_ratio[:d].sum():.1%}"
 
 
 def _runs(dims: Sequence[int]) -> str:
