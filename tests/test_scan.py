@@ -82,6 +82,13 @@ def test_patches_of_a_memory_map_give_a_map(tmp_path, rng):
     assert scan.to_frame().loc[(24, 12), "probability"] == scan.probability[-1, -1]
 
 
+def test_a_masked_stack(three):
+    stack = np.ma.array([three] * 3)
+    stack[1, 5, 5] = np.ma.masked
+    assert list(ebms.scan(stack).errors) == [1]
+    assert_equals_select(ebms.scan(stack, missing="drop"), stack, missing="drop")
+
+
 def test_matrices_of_any_kind_and_shape(three):
     items = [
         three,

@@ -66,7 +66,7 @@ def check_stack(data: Any) -> None:
 def stack_chunks(data: Any) -> Iterator[Any]:
     *leading, n, p = data.shape
     total, step = math.prod(leading), min(CHUNK_ITEMS, CHUNK_CELLS // max(n * p, 1))
-    if step <= 1 or not isinstance(data, np.ndarray) or isinstance(data, np.ma.MaskedArray):
+    if step <= 1 or not isinstance(data, np.ndarray):
         yield from _list_chunks(data[index] for index in np.ndindex(*leading))
         return
     for start in range(0, total, step):

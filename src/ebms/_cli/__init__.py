@@ -44,8 +44,11 @@ def _run(options: Namespace) -> None:
     table, report = load(options)
     _show(report, sys.stderr if options.json else sys.stdout)
     data = prepare(table, settings, workers)
-    fit = select_prepared(data, settings)
     comparison = compare_prepared(data, METHODS, settings, 0) if options.compare else None
+    if comparison is not None and settings.rule == "guarded":
+        fit = comparison.selection
+    else:
+        fit = select_prepared(data, settings)
     if options.plot:
         _save_plot(fit, options.plot)
     if options.json:

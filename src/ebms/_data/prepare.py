@@ -188,20 +188,18 @@ def _resolve(data: Prepared, found: Dependence, scale: bool) -> bool:
         constrained = source.constrained(len(found.redundant))
         kept = np.setdiff1d(np.arange(source.p if source.tall else source.n), found.redundant)
         reduced = source.subset(None, kept) if source.tall else source.subset(kept, None)
-        if _complexity(constrained, scale) <= _complexity(reduced, scale):
+        spectrum, other = (measure(s, column_weights(s, scale)) for s in (constrained, reduced))
+        if _complexity(constrained, spectrum) <= _complexity(reduced, other):
             data.note("constraints", count=len(found.redundant), side=side)
-            data.source, data.spectrum = (
-                constrained,
-                measure(constrained, column_weights(constrained, scale)),
-            )
+            data.source, data.spectrum = constrained, spectrum
             return False
     data.set_aside(side, found.redundant, f"dependent_{side}")
     return True
 
 
-def _complexity(source: Source, scale: bool) -> tuple[bool, int]:
+def _complexity(source: Source, spectrum: Spectrum) -> tuple[bool, int]:
     """Whether the remainder is coloured, and the number of components that the window favours."""
-    scores = score(source, measure(source, column_weights(source, scale)), "auto").scores[0]
+    scores = score(source, spectrum, "auto").scores[0]
     mode = int(scores[0].argmax())
     return bool(scores[2, mode] > 2 * COLOURED or np.isinf(scores[0]).any()), mode
 
