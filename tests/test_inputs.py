@@ -11,7 +11,7 @@ from helpers import assert_same_fit, codes, ignore_doubts
 from scipy import sparse
 
 import ebms
-from ebms._inputs.table import as_table
+from ebms._inputs.convert import as_table
 from ebms.simulate import spiked
 
 FORMS = {

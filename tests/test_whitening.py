@@ -7,11 +7,11 @@ from scipy import sparse
 from scipy.signal import lfilter, savgol_filter
 
 import ebms
+from ebms._inputs.convert import as_table
 from ebms._inputs.dense import DenseSource
-from ebms._inputs.table import as_table
 from ebms._pipeline.fit import fit_prepared
 from ebms._pipeline.prepare import prepare
-from ebms._pipeline.settings import Settings
+from ebms._settings import Settings
 from ebms._spectrum.decomposition import decompose
 from ebms.simulate import spiked
 

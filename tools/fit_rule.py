@@ -31,9 +31,9 @@ from ebms._inputs.table import as_table  # noqa: E402
 from ebms._pipeline import noise_choice  # noqa: E402
 from ebms._pipeline.fit import rescaled_nodes  # noqa: E402
 from ebms._pipeline.prepare import prepare  # noqa: E402
-from ebms._pipeline.settings import Settings  # noqa: E402
 from ebms._rules import constants, guarded, tiers, views  # noqa: E402
 from ebms._rules.rule import credible  # noqa: E402
+from ebms._settings import Settings  # noqa: E402
 from ebms.simulate import spiked  # noqa: E402
 
 DRAWS = {"paper": 450, "white": 600, "coloured": 600, "crowded": 300, "steep": 400, "tiered": 300}

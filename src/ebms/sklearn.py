@@ -14,11 +14,12 @@ from ._base.typing import Floats
 from ._components.basis import Basis, lengths
 from ._components.likelihood import log_densities, noise_levels
 from ._components.rows import row_blocks
+from ._inputs.convert import as_table, without_codes
 from ._inputs.frames import levels_of, with_levels
-from ._inputs.table import Table, as_table, is_sliceable, is_sparse, without_codes
+from ._inputs.table import Table, is_sliceable, is_sparse
 from ._pipeline.components import components_of
-from ._pipeline.settings import Settings
 from ._results.labelled import in_order, library_of
+from ._settings import Settings
 from .diagnostics import _warn
 
 require_extra("sklearn.base", "sklearn")
@@ -42,7 +43,7 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         How many to keep. By default, the number selected.
     rule, phi, center, scale, noise, noise_variance, na_values
         As for :func:`ebms.select`.
-    min_components, max_components, prior
+    min_components, max_components, prior, as_is
         As for :func:`ebms.select`.
     missing : {"raise", "drop", "impute"}
         How to fit rows with NaN. Unless it is "raise", new rows may have gaps too.
@@ -85,6 +86,7 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         min_components: int = 0,
         max_components: int | None = None,
         prior: Any = None,
+        as_is: bool = False,
         whiten: bool = False,
     ) -> None:
         self.n_components = n_components
@@ -99,6 +101,7 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.min_components = min_components
         self.max_components = max_components
         self.prior = prior
+        self.as_is = as_is
         self.whiten = whiten
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -157,7 +157,7 @@ def test_a_npy_file_is_never_copied(tmp_path):
     )
     tracemalloc.start()
     table = ebms.read(tmp_path / "d.npy")
-    values = ebms._inputs.table.as_table(table).values
+    values = ebms._inputs.convert.as_table(table).values
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < values.nbytes / 10

@@ -8,12 +8,12 @@ from typing import Any
 
 from .._base import arguments as check
 from .._base.typing import Seed
-from .._inputs.table import as_table
+from .._inputs.convert import as_table
 from .._pipeline.prepare import Prepared, prepare
 from .._pipeline.report import select_prepared
-from .._pipeline.settings import Settings, settings_for, takes_settings
 from .._results.comparison import Comparison
 from .._results.criterion import Criterion
+from .._settings import Settings, settings_for, takes_settings
 from ..diagnostics import _warn
 from ..rivals import _likelihood, _thresholds
 from ..rivals._criterion import Eigenvalues

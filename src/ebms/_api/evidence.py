@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from .. import _core
 from .._base import arguments as check
 from .._base.typing import Floats
+from .._inputs.convert import as_table
 from .._inputs.norms import row_norms
-from .._inputs.table import as_table
 from .._rules.evidence import surface
 
 

@@ -7,8 +7,8 @@ from typing import Any
 from .._base import arguments as check
 from .._base import parallel
 from .._pipeline.components import components_of, components_of_covariance
-from .._pipeline.settings import settings_for, takes_settings
 from .._results.components import Components
+from .._settings import settings_for, takes_settings
 from ..diagnostics import _warn
 from .without_rows import ABOUT_ROWS, prepare_covariance
 

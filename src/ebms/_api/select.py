@@ -5,11 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from .._base import parallel
-from .._inputs.table import as_table
+from .._inputs.convert import as_table
 from .._pipeline.prepare import prepare
 from .._pipeline.report import select_prepared
-from .._pipeline.settings import settings_for, takes_settings
 from .._results.selection import Selection
+from .._settings import settings_for, takes_settings
 from ..diagnostics import _warn
 
 
@@ -63,6 +63,9 @@ def select(
     prior : array_like, mapping or callable, optional
         Prior weights of the dimensions: one for each candidate, ``{d: weight}``, or a function
         of d. The default is flat.
+    as_is : bool
+        Say that the data are as meant, although they look like a correlation or distance matrix,
+        or like a long table, or hold what looks like a code for a missing value.
     workers : int, optional
         Threads that share the blocks of a large matrix; -1 means every core. By default one
         thread reads the blocks and BLAS uses its own threads.

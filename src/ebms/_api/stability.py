@@ -19,14 +19,15 @@ from .._base import parallel
 from .._base.typing import Bools, Floats, Ints, Seed
 from .._components.basis import lengths
 from .._components.rotation import rotation
-from .._inputs.table import Table, is_sparse, without_codes
+from .._inputs.convert import without_codes
+from .._inputs.table import Table, is_sparse
 from .._pipeline.components import fit_basis
 from .._pipeline.fit import fit_prepared
 from .._pipeline.prepare import prepare
-from .._pipeline.settings import Settings
 from .._results.components import Components
 from .._results.labelled import in_order, table_of
 from .._results.stability import Stability
+from .._settings import Settings
 
 CELLS_IN_CHUNK = 2**17  # of the data, over the resamples that make one task
 

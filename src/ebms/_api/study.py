@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 from .. import simulate
 from .._base import arguments as check
 from .._base import parallel
-from .._inputs.table import as_table
+from .._inputs.convert import as_table
 from .._pipeline.prepare import prepare
-from .._pipeline.settings import Settings
 from .._results.study import Design, Study
+from .._settings import Settings
 from .compare import compare_prepared, method_names
 
 REPETITIONS_PER_TASK = 10

@@ -12,20 +12,21 @@ from scipy.special import chdtr
 from .._base import arguments as check
 from .._base.typing import Floats
 from .._cleaning.cleaned import check_enough
+from .._inputs.convert import as_table
 from .._inputs.covariance import CovarianceSource, SpectrumOnly
 from .._inputs.published import padded, valid_covariance
 from .._inputs.source import column_weights
-from .._inputs.table import Labels, as_table, epsilon_of, is_sparse
+from .._inputs.table import Labels, epsilon_of, is_sparse
 from .._noise.white import completed, johns_statistic, quantiles
 from .._pipeline.prepare import Prepared, check_noise, clean, settle_rank, with_known_noise
 from .._pipeline.report import select_prepared
-from .._pipeline.settings import Settings, settings_for, takes_settings
 from .._results.selection import Selection
 from .._rules.tiers import Spectra, read
+from .._settings import Settings, settings_for, takes_settings
 from .._spectrum.decomposition import decompose
 from ..diagnostics import _warn
 
-ABOUT_ROWS = ("missing", "na_values", "sample_weight", "weight_kind")
+ABOUT_ROWS = ("missing", "na_values", "sample_weight", "weight_kind", "as_is")
 FEW = 20  # a list this short may be all components
 
 

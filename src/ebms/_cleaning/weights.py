@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
 from .._base import arguments as check
@@ -14,15 +12,6 @@ from .cleaned import Cleaned
 from .redundancy import agree_by_chance
 
 HEAVIEST = 0.7  # of the noise's own reach; beyond it, one row passes for a component
-
-
-def checked_weights(given: Any, kind: str) -> Floats:
-    weights = check.reals("sample_weight", given)
-    if weights.ndim != 1 or not (((weights >= 0) & (weights < np.inf)).all() and weights.any()):
-        raise check.invalid("sample_weight", given, "a finite weight >= 0 for each row, not all 0")
-    if kind == "frequency" and not _are_whole(weights):
-        raise check.invalid("sample_weight", given, "whole frequencies, or weight_kind='survey'")
-    return weights
 
 
 def _are_whole(weights: Floats) -> bool:

@@ -7,8 +7,7 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from .._components.rotation import METHODS
-from .._noise import NOISE_MODELS
-from .._rules import RULES
+from .._settings import NOISE_MODELS, RULES
 
 
 class _Parser(ArgumentParser):

@@ -19,8 +19,8 @@ from .._files.options import Options
 from .._pipeline.components import components_of, components_of_covariance
 from .._pipeline.prepare import prepare
 from .._pipeline.report import select_prepared
-from .._pipeline.settings import Settings
 from .._results.components import Components
+from .._settings import Settings
 from .messages import as_flags, flag_for, show
 from .options import parser
 from .outputs import check_tables, save_like, save_plot, save_table

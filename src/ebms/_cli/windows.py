@@ -13,8 +13,8 @@ from .._api.denoise import denoise
 from .._files.options import Options
 from .._files.volumes import NIFTI, VOLUMES, Volume, read_volume, save_nifti
 from .._inputs.table import is_sparse
-from .._pipeline.settings import Settings
 from .._results.denoised import Denoised
+from .._settings import Settings
 from ..diagnostics import EbmsWarning
 from .messages import as_flags, show
 from .outputs import check_tables, save_array, save_like, save_plot

@@ -10,11 +10,11 @@ from .._base.stack import quantities
 from .._base.typing import Floats, Ints
 from .._inputs.source import Source
 from .._noise.values import could_be, observations
+from .._settings import Settings
 from .._spectrum.decomposition import Decomposition
 from .checks import Findings
 from .fit import Fit
 from .noise_choice import GENERAL
-from .settings import Settings
 
 FEWEST_JOINT = 3  # below this, many pairs of items have an empty cell
 

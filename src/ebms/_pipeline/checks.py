@@ -16,9 +16,9 @@ from .._noise import NOISE_MODELS
 from .._rules import RULES
 from .._rules.rule import Choice
 from .._rules.tiers import DETECTABLE, MAJOR, WHITE
+from .._settings import Settings
 from .._spectrum.geometry import LEAST_LEVERAGE, geometry
 from .noise_choice import GENERAL, Analysis
-from .settings import Settings
 
 RESOLVED = 1e-12  # noise below this share of the first eigenvalue is lost in the Gram matrix
 FALSE_ALARMS = 0.002  # rate at which Gaussian data show an influential row, or column

@@ -14,15 +14,16 @@ from .._cleaning.whitening import Whitening
 from .._components import supplementary
 from .._components.basis import Basis
 from .._components.extraction import extract, over_plain_rows, principal
+from .._inputs.convert import without_codes
 from .._inputs.frames import levels_of
-from .._inputs.table import Table, without_codes
+from .._inputs.table import Table
 from .._results.components import Components
 from .._results.labelled import library_of, table_of
+from .._settings import Settings
 from .._spectrum.decomposition import decompose
 from .fit import Fit, fit_prepared
 from .prepare import Prepared, prepare
 from .report import report
-from .settings import Settings
 
 
 def components_of(

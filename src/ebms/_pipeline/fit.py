@@ -13,11 +13,11 @@ from .._rules import RULES
 from .._rules.evidence import Nodes
 from .._rules.rule import Choice, Problem, folded, normalise
 from .._rules.tiers import DETECTABLE, MAJOR, Reading
+from .._settings import Settings
 from .._spectrum.decomposition import Decomposition
 from . import checks
 from .noise_choice import Analysis, analyse, as_given
 from .prepare import Prepared
-from .settings import Settings
 
 
 class Fit(NamedTuple):

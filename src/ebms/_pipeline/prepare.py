@@ -9,22 +9,23 @@ import numpy as np
 
 from .._base import arguments as check
 from .._base.typing import Floats, Ints
-from .._cleaning import habits, redundancy
+from .._cleaning import mistakes, redundancy
 from .._cleaning.cleaned import Cleaned, check_enough
 from .._cleaning.dependence import Dependence, dependence, may_be_rounded, nearly_singular
 from .._cleaning.gaps import check_range, handle_gaps, in_range
 from .._cleaning.sums import may_hold_sums, rounded_sums
 from .._cleaning.weights import weigh
+from .._inputs.convert import without_codes
 from .._inputs.covariance import CovarianceSource
 from .._inputs.opening import open_source
 from .._inputs.source import RowSource, Source, column_weights
-from .._inputs.table import Table, without_codes
+from .._inputs.table import Table
 from .._noise.counts import recognises, thin_lines
 from .._noise.values import could_be
+from .._settings import Settings
 from .._spectrum.decomposition import Decomposition, decompose
 from .lost_rank import look_inside
 from .noise_choice import complexity
-from .settings import Settings
 
 
 @dataclass
@@ -82,7 +83,7 @@ def screen_stack(stack: Any, epsilon: float | Floats, settings: Settings) -> Scr
     if screening is None:
         return None
     source = source.take(screening.items)
-    alone = habits.suspected(source)
+    alone = not settings.as_is and mistakes.suspected(source)
     if settings.noise == "counts" or (settings.noise == "auto" and could_be(source)[0].any()):
         alone = alone | np.hstack(thin_lines(source)).any(axis=1)
     return screening._replace(alone=alone)
@@ -102,7 +103,8 @@ def prepare(table: Table, settings: Settings, workers: int = 1) -> Prepared:
     if not in_range(data.source).all():
         handle_gaps(data, _rows(data), settings.missing)
         check_range(data)
-    habits.note_habits(data, _rows(data))
+    if not settings.as_is:
+        data.notes += mistakes.examine(_rows(data), data.rows, data.columns)
     if source.truncated and settings.noise in ("auto", "counts"):
         data.source.provisional = settings.noise == "counts" or bool(recognises(data.source)[0])
     clean(data, settings.scale)

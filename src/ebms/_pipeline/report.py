@@ -12,12 +12,12 @@ from .._results.selection import Selection
 from .._results.surface import Surface
 from .._rules import RULES
 from .._rules.evidence import Nodes
+from .._settings import Settings
 from .._spectrum.decomposition import Decomposition
 from ..diagnostics import CODES, Diagnostic, _diagnose
 from .afterthoughts import afterthoughts
 from .fit import Fit, fit_prepared, log_rescaling
 from .prepare import Prepared
-from .settings import Settings
 
 
 def select_prepared(data: Prepared, settings: Settings) -> Selection:

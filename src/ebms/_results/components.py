@@ -12,8 +12,8 @@ from .._base.stored import FORMAT_VERSION, Stored, to_plain
 from .._base.typing import Axes, Floats, Seed
 from .._components import rotation
 from .._components.basis import Basis, lengths
+from .._inputs.convert import without_codes
 from .._inputs.frames import with_levels
-from .._inputs.table import without_codes
 from ..diagnostics import Diagnostic
 from .labelled import frame, in_order, labelled, library_of, plain_names, table_of
 from .selection import Selection

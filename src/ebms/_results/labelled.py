@@ -7,7 +7,8 @@ from typing import Any
 
 from .._base import arguments as check
 from .._base.stored import FORMAT_VERSION, to_plain
-from .._inputs.table import Labels, Table, as_table, is_instance
+from .._inputs.convert import as_table
+from .._inputs.table import Labels, Table, is_instance
 
 LIBRARIES = ("pandas", "polars")
 

@@ -22,7 +22,8 @@ import numpy as np
 from .._base import arguments as check
 from .._base import parallel
 from .._base.stored import to_plain
-from .._inputs.table import Table, as_table, is_sparse, unmasked
+from .._inputs.convert import as_table
+from .._inputs.table import Table, is_sparse, unmasked
 from ..diagnostics import CODES
 from .items import CHUNK_CELLS, Windows, Work
 from .worker import Outcome, Request

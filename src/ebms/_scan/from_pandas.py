@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.table import Labels, as_table, is_instance
+from .._inputs.convert import as_table
+from .._inputs.table import Labels, is_instance
 from .items import Skipped, Work, of_list, of_pairs
 from .labelled import Names
 

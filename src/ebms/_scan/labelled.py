@@ -8,15 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base import arguments as check
-from .._inputs.table import (
-    Labels,
-    Table,
-    as_table,
-    check_known_shape,
-    epsilon_of,
-    is_instance,
-    is_sliceable,
-)
+from .._inputs.convert import as_table
+from .._inputs.table import Labels, Table, check_known_shape, epsilon_of, is_instance, is_sliceable
 
 
 class Names(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._base import arguments as check
 from .._inputs.table import is_instance, is_sliceable, is_sparse
-from .._pipeline.settings import Settings
+from .._settings import Settings
 from ..diagnostics import ScanWarning
 from . import from_pandas, from_xarray, items
 from .items import Work

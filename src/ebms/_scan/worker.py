@@ -10,13 +10,14 @@ import numpy as np
 
 from .._base import parallel
 from .._base.typing import Floats, Ints
-from .._inputs.table import Table, as_table, epsilon_of, without_codes
+from .._inputs.convert import as_table, without_codes
+from .._inputs.table import Table, epsilon_of
 from .._pipeline.afterthoughts import afterthoughts
 from .._pipeline.fit import Fit, fit, fit_prepared
 from .._pipeline.prepare import prepare, screen_stack
 from .._pipeline.report import in_units
-from .._pipeline.settings import Settings
 from .._rules.rule import credible
+from .._settings import Settings
 from .._spectrum.decomposition import Decomposition
 from ..diagnostics import CODES
 from .items import CHUNK_CELLS, Pace, Skipped, Windows, stack_chunks

@@ -14,10 +14,10 @@ from typing import Any
 
 from .._base import arguments as check
 from .._base.typing import Missing, Seed
-from .._inputs.table import as_table
+from .._inputs.convert import as_table
 from .._pipeline.prepare import prepare
-from .._pipeline.settings import Settings
 from .._results.criterion import Criterion
+from .._settings import Settings
 from . import _likelihood, _thresholds
 from ._criterion import Eigenvalues as _Eigenvalues
 

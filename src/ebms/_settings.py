@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from .._base import arguments as check
-from .._base.typing import Floats, Missing
-from .._cleaning.weights import checked_weights
-from .._inputs.table import Table, is_instance
-from .._noise import NOISE_MODELS
-from .._rules import RULES
+from ._base import arguments as check
+from ._base.typing import Floats, Missing
+from ._inputs.table import Table, is_instance
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+RULES = ("guarded", "paper")
+NOISE_MODELS = ("equal", "unequal", "rows", "neighbours", "known", "counts", "ordinal")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +37,7 @@ class Settings:
     min_components: int = 0
     max_components: int | None = None
     prior: Any = None
+    as_is: bool = False
 
     def __post_init__(self) -> None:
         check.one_of("rule", self.rule, RULES)
@@ -48,6 +49,7 @@ class Settings:
                 checked["_labels"] = {**(self._labels or {}), name: checked[name].index}
         checked["center"] = check.switch("center", self.center)
         checked["scale"] = check.switch("scale", self.scale)
+        checked["as_is"] = check.switch("as_is", self.as_is)
         check.one_of("weight_kind", self.weight_kind, ("auto", "frequency", "survey"))
         if self.noise_variance is not None or self.noise == "known":
             checked.update(noise_variance=self._checked_variance(), noise="known")
@@ -56,7 +58,7 @@ class Settings:
             codes = check.reals("na_values", codes)
             checked["na_values"] = codes[~np.isnan(codes)].tolist()
         if self.sample_weight is not None:
-            checked["sample_weight"] = checked_weights(self.sample_weight, self.weight_kind)
+            checked["sample_weight"] = self._checked_weights()
         least = checked["min_components"] = check.whole("min_components", self.min_components, 0)
         if self.max_components is not None:
             checked["max_components"] = check.whole("max_components", self.max_components, least)
@@ -77,6 +79,16 @@ class Settings:
         if variance.ndim > 1:
             raise check.invalid("noise_variance", variance, "one number, or one for each column")
         return variance
+
+    def _checked_weights(self) -> Floats:
+        given, weights = self.sample_weight, check.reals("sample_weight", self.sample_weight)
+        if weights.ndim != 1 or not (((weights >= 0) & (weights < np.inf)).all() and weights.any()):
+            fix = "a finite weight >= 0 for each row, not all 0"
+            raise check.invalid("sample_weight", given, fix)
+        if self.weight_kind == "frequency" and np.any(weights % 1):
+            fix = "whole frequencies, or weight_kind='survey'"
+            raise check.invalid("sample_weight", given, fix)
+        return weights
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_labels"}

@@ -9,7 +9,7 @@ from scipy import sparse
 import ebms
 
 pytestmark = ignore_doubts
-HABITS = {"covariance_as_data", "missing_code", "isolated_zeros"}
+MISTAKES = {"covariance_as_data", "missing_code", "isolated_zeros"}
 
 
 def with_code(rng, X, code, share=0.02):
@@ -51,7 +51,7 @@ def test_declared_codes_give_the_right_answer():
     options = {"scale": True, "na_values": [99], "missing": "impute"}
     fits = draws(lambda rng: ebms.select(with_code(rng, ratings(rng), 99), **options), 4)
     assert_mostly(fits, 3)
-    assert not any(codes(fit) & HABITS for fit in fits)
+    assert not any(codes(fit) & MISTAKES for fit in fits)
 
 
 @pytest.mark.parametrize("level", [6, 25])
@@ -70,7 +70,7 @@ def test_zeros_among_logarithms(rng, level):
 )  # fmt: skip
 def test_ordinary_data_raise_no_suspicion(make):
     fits = draws(lambda rng: ebms.select(make(rng), noise="equal"), 4)
-    assert not any(codes(fit) & HABITS for fit in fits)
+    assert not any(codes(fit) & MISTAKES for fit in fits)
 
 
 def test_a_scan_flags_the_item_with_a_code(rng):

@@ -9,7 +9,8 @@ import numpy as np
 
 from .._base.typing import Bools, Floats
 from .._inputs.source import RowSource, stride
-from .cleaned import Cleaned
+from .._inputs.table import Labels
+from ..diagnostics import Diagnostic, _diagnose
 
 _NINES = [10.0**digits - less for digits in range(2, 10) for less in (1, 2, 3)]
 _USUAL = [7, 8, 9, 66, 77, 88, 777, 888, 7777, 8888, 9.99, 99.9, 99.99, 999.9, 999.25, 9999.9]
@@ -19,19 +20,21 @@ CODES = np.unique([0, -1, *_SIGNED, *_SIGNED.astype(np.float32)])
 _CODE_SET = frozenset(CODES.tolist())
 
 
-def note_habits(data: Cleaned, source: RowSource) -> None:
+def examine(source: RowSource, rows: Labels, columns: Labels) -> Iterator[Diagnostic]:
     if source.n == source.p and looks_like_covariance(source)[0]:
-        data.note("covariance_as_data")
-    for code, columns in missing_codes(source):
-        which = data.columns.describe(np.flatnonzero(columns[0]))
+        yield _diagnose("covariance_as_data")
+    for code, places in missing_codes(source):
+        which = columns.describe(np.flatnonzero(places[0]))
         if code == 0:
-            data.note("isolated_zeros", which=which)
+            yield _diagnose("isolated_zeros", which=which)
         else:
-            data.note("missing_code", value=f"{code:.{7 + 9 * code.is_integer()}g}", which=which)
+            yield _diagnose(
+                "missing_code", value=f"{code:.{7 + 9 * code.is_integer()}g}", which=which
+            )
 
 
 def suspected(source: RowSource) -> Any:
-    """For a stack: the data sets of which `note_habits` has something to say."""
+    """For a stack: the data sets of which `examine` has something to say."""
     found: Any = source.n == source.p and looks_like_covariance(source)
     for _, columns in missing_codes(source):
         found = found | columns.any(axis=1)

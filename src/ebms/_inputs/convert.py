@@ -1,0 +1,118 @@
+"""Recognise the user's container, without copying the numbers where that can be avoided."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from .._base import arguments as check
+from ..datasets import Dataset
+from . import frames
+from .table import (
+    Labels,
+    Table,
+    check_known_shape,
+    epsilon_of,
+    is_absent,
+    is_instance,
+    is_number,
+    is_sliceable,
+    is_sparse,
+    unmasked,
+)
+
+
+def as_table(X: Any, name: str = "X") -> Table:
+    if isinstance(X, Table):
+        return X
+    if not isinstance(X, np.ndarray) and (table := _labelled(X, name)) is not None:
+        return table
+    values = X if is_sparse(X) or is_instance(X, "dask.array", "Array") else _as_array(X, name)
+    if values.dtype.kind not in "biufc":
+        raise ValueError(f"{name} has dtype {values.dtype}: convert it to real numbers.")
+    shape = values.shape
+    if len(shape) != 2:
+        hint = (
+            f" For an image cube with its channels last, pass {name}.reshape(-1, {shape[-1]}), "
+            "which has a row for each pixel. For a stack of matrices, use ebms.scan."
+            if len(shape) > 2
+            else f" For one row, pass {name}[None], or frame.iloc[[i]]." * (len(shape) == 1)
+        )
+        raise ValueError(
+            f"{name} has shape {shape}: pass a matrix with one row for each observation and one "
+            f"column for each variable.{hint}"
+        )
+    check_known_shape(shape, name)
+    return Table(values, epsilon_of(values.dtype))
+
+
+def _labelled(X: Any, name: str) -> Table | None:
+    for module, kind, convert in (
+        ("pandas", "DataFrame", frames.from_pandas),
+        ("polars", "DataFrame", frames.from_polars),
+        ("pyarrow", "Table", frames.from_arrow),
+    ):
+        if is_instance(X, module, kind):
+            check.check_shape(*X.shape)
+            return convert(X, name)
+    if isinstance(X, Dataset):
+        return as_table(X.data, name)._replace(columns=Labels("column", X.feature_names))
+    if is_sparse(X) and hasattr(X, "attrs"):  # as `read` returns it
+        rows, columns = (Labels(kind, X.attrs.get(f"{kind}s")) for kind in ("row", "column"))
+        return Table(X, epsilon_of(X.dtype), rows, columns)
+    return None
+
+
+def without_codes(table: Table, codes: Sequence[float] | None) -> Table:
+    """The cells that hold one of `codes` become NaN, in a copy."""
+    if not codes:
+        return table
+    values = table.values
+    if is_instance(values, "dask.array", "Array"):
+        values = values.map_blocks(_blanked, codes, meta=_blanked(values._meta, codes))
+    elif not is_sparse(values):
+        check.check_shape(*values.shape[-2:])
+        values = _blanked(values[...], codes)
+    elif 0 in codes:
+        check.check_cells(*values.shape)
+        values = _blanked(values.toarray(), codes)
+    else:
+        from .sparse import as_csr, with_cells
+
+        values = as_csr(values)
+        values = with_cells(values, _blanked(values.data, codes))
+    return table._replace(values=values)
+
+
+def _blanked(values: Any, codes: Sequence[float]) -> Any:
+    values = np.asarray(unmasked(values))
+    with np.errstate(over="ignore"):  # in float32, -99.9 is another number
+        stored = np.array(codes, values.dtype if values.dtype.kind in "fc" else float)
+    return np.where(np.isin(values, stored), np.nan, values)
+
+
+def _as_array(X: Any, name: str) -> Any:
+    if is_sliceable(X) and not isinstance(X, np.ndarray) and X.dtype.kind != "O":
+        return X
+    try:
+        has_masks = isinstance(X, list | tuple) and any(map(np.ma.isMaskedArray, X))
+        values = np.asarray(unmasked(np.ma.array(X) if has_masks else X))
+    except ValueError:
+        raise ValueError(f"The rows of {name} differ in length: make them equal.") from None
+    if values.ndim == 0:
+        raise check.invalid(name, X, "an array, a list of rows or a data frame")
+    if values.dtype.kind != "O":
+        return values
+    for place, cell in np.ndenumerate(values):
+        if not is_number(cell):
+            raise ValueError(f"{name}{list(place)} is {cell!r}: replace it by a number or NaN.")
+    try:
+        return np.array(
+            [np.nan if is_absent(cell) else float(cell) for cell in values.flat]
+        ).reshape(values.shape)
+    except OverflowError:
+        raise ValueError(
+            f"{name} has a number too large for a float: divide by a constant."
+        ) from None
