@@ -8,6 +8,9 @@ from ._base.typing import Bools, Floats, Ints
 ONE_PHASE: int
 PHI_EDGE: int
 MOST_LEVELS: int
+HERMITE_TERMS: int
+MOST_VECTORS: int
+MOST_POINTS: int
 
 def variants() -> list[str]:
     """The instruction sets this processor can run, slowest first."""
@@ -30,17 +33,18 @@ def evidence(
     nodes: Floats, zeros: float, features: float, phi: Floats, a: Floats, dims: Floats, out: Floats
 ) -> None: ...
 def log_densities(radii: Floats, features: float, phi: float, shape: float) -> Floats: ...
-def read_spectra(
+def noise_laws(
     values: Floats,
     rows: float,
     features: float,
     is_complex: bool,
     variance: float,
     cuts: int,
-    constants: Floats,
-    distance: Floats | None,
+    only_white: bool,
 ) -> Floats:
-    """The table of a `Reading`, with a line for each spectrum and each row of `constants`."""
+    """For each cut t, the log densities of the later eigenvalues as white noise, as coloured noise,
+    and as white noise of fewer or of more rows; that of the earlier ones as components of one
+    strength; and log eigenvalue t + 1 over their mean, with ties spread. Shape (B, 6, cuts)."""
 
 def choose(
     values: Floats,
@@ -55,11 +59,10 @@ def choose(
     own_grid: Floats | None,
     spacing: tuple[float, float, float],
 ) -> tuple[Floats, Ints, Floats]:
-    """Average over the phi that peak at a plausible candidate, or else keep the sharpest curve.
+    """Find the best phi for each plausible candidate, or else keep the sharpest curve.
 
-    Returns the noise estimates, that average or curve, and the best phi,
-     shape (B, 3, m); the status bits; and
-    the last data set's grid, whose rows are phi, width, criterion and peak.
+    Returns the noise estimates, each candidate's merit or that curve, and the best phi, shape
+    (B, 3, m); the status bits; and the last data set's grid: phi, width, criterion and peak.
     """
 
 def moments(x: Floats) -> Floats:
@@ -81,13 +84,27 @@ def leading_vectors(
 ) -> Floats:
     """The first counts[b] eigenvectors as rows, padded with zeros to shape (B, most, m)."""
 
-def digest_vectors(vectors: Floats, values: Floats) -> tuple[Floats, Floats]:
-    """For singular vectors (B, k, items): each item's leverage and explained sum of squares,
-    shape (B, 2, items); and the item of highest leverage, that leverage, the explained lag-1
-    product, the explained total and the vectors' own lag-1 product, shape (B, 5)."""
+def inverse_roots(matrices: Floats, ridge: Floats) -> Floats:
+    """Lower triangular R with R'R = (matrix + ridge I)^-1; the identity if that is indefinite."""
 
-def digest_columns(columns: Floats, spread: Floats, weight: Floats, rows: float) -> Floats:
-    """The table of columns that `_geometry.geometry` describes."""
+def digest(vectors: Floats) -> tuple[Floats, Floats]:
+    """For vectors (B, k, points): the sums of digest.h, (B, k, 8), and each point's leverage."""
+
+def spectrum_features(
+    values: Floats, logs: Floats, weights: Floats, rows: float, features: float, out: Floats
+) -> None:
+    """Fills (46, B, counts), as in spectrum.h. `logs` and `weights` are those of `Cuts`."""
+
+def side_features(
+    values: Floats, sums: Floats, points: Floats, length: float, of_rows: bool, out: Floats
+) -> None:
+    """Fills (35, B, counts) for the counts that have vectors, as in clusters.h."""
+
+def tally(x: Floats, weights: Floats | None) -> Floats:
+    """Each column's distinct values and their weights, as in levels.h: (2, B, p, 13)."""
+
+def linearise(correlations: Floats, hermite: Floats, rows: float) -> None:
+    """In place, as in levels.h. `hermite` has shape (B, HERMITE_TERMS, p)."""
 
 def polychoric(
     codes: NDArray[np.uint8], weights: Floats | None, cuts: Floats, levels: Ints, item: int

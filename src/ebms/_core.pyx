@@ -43,6 +43,8 @@ use_variant(variants().pop())
 
 include "_kernel/linalg.pxi"
 include "_kernel/digest.pxi"
+include "_kernel/features.pxi"
+include "_kernel/levels.pxi"
 include "_kernel/gaps.pxi"
 include "_kernel/polychoric.pxi"
 
@@ -125,37 +127,22 @@ def log_densities(const double[::1] radii, double features, double phi, double s
     return result
 
 
-def read_spectra(const double[:, ::1] values, double rows, double features, bint is_complex,
-                 double variance, ptrdiff_t cuts, const double[:, ::1] constants,
-                 const double[:, ::1] distance):
-    cdef ptrdiff_t b, j, size = values.shape[0], m = values.shape[1], tables = constants.shape[0]
+def noise_laws(const double[:, ::1] values, double rows, double features, bint is_complex,
+               double variance, ptrdiff_t cuts, bint only_white):
+    cdef ptrdiff_t b, m = values.shape[1]
     require(0 < cuts <= m <= min(rows, features), "more values than rows or features")
-    require(constants.shape[1] * sizeof(double) == sizeof(ebms_constants), "wrong table of constants")
-    require(distance is None or (distance.shape[0] == size and distance.shape[1] == m), "shapes disagree")
     cdef ptrdiff_t room = (m + EBMS_CUTS - 1) // EBMS_CUTS * EBMS_CUTS
-    cdef ebms_shape shape = ebms_shape(m, cuts, room, rows, features, 1 if is_complex else 0.5, variance)
-    result = np.empty((size * tables, 2 * m + EBMS_DIGEST))
-    cdef double[:, ::1] out = result
-    cdef double[::1] work = np.empty((EBMS_SHAPE_ROWS + EBMS_LAW_ROWS + EBMS_SCRATCH_ROWS) * room)
-    cdef double *laws = &work[EBMS_SHAPE_ROWS * room]
-    cdef double *scratch = laws + EBMS_LAW_ROWS * room
-    cdef const ebms_constants *k = <const ebms_constants *>&constants[0, 0]
-    cdef double jacobian = 0
-    cdef double *line
-    cdef bint standardised
+    cdef ebms_shape shape = ebms_shape(m, cuts, room, rows, features, 1 if is_complex else 0.5,
+                                       variance, only_white)
+    result = np.empty((values.shape[0], EBMS_LAW_ROWS, room))
+    cdef double[:, :, ::1] out = result
+    cdef double[::1] work = np.empty((EBMS_SHAPE_ROWS + EBMS_SCRATCH_ROWS) * room)
     with nogil:
         simd.shape_terms(shape, &work[0])
-        for b in range(size):
-            standardised = distance is not None and distance[b, 0] >= 0
-            for j in range(tables):
-                if (j == 0 or k[j].roughness != k[j - 1].roughness
-                        or k[j].roughness_spread != k[j - 1].roughness_spread):
-                    jacobian = simd.ensembles(&values[b, 0], shape, k + j, &work[0], scratch, laws)
-                line = &out[b * tables + j, 0]
-                simd.tiers(laws, shape, k + j, &distance[b, 0] if standardised else NULL, scratch,
-                           line, line + m, line + 2 * m)
-                line[2 * m + EBMS_LOG_EVIDENCE] -= jacobian
-    return result
+        for b in range(values.shape[0]):
+            simd.ensembles(&values[b, 0], shape, &work[0], &work[EBMS_SHAPE_ROWS * room],
+                           &out[b, 0, 0])
+    return result[..., :cuts]
 
 
 def choose(const double[:, ::1] values, double rows, double features,
@@ -167,8 +154,7 @@ def choose(const double[:, ::1] values, double rows, double features,
             and (plausible is None or (plausible.shape[0] == size and plausible.shape[1] == m)),
             "shapes disagree")
     cdef ebms_rule rule = ebms_rule(paper, own_grid is not None,
-                                    ebms_spacing(spacing[0], spacing[1], spacing[2]), first, last,
-                                    size == 1 or own_grid is not None)
+                                    ebms_spacing(spacing[0], spacing[1], spacing[2]), first, last)
     points = np.empty((4, own_grid.shape[1] if rule.own_grid else ebms_grid_capacity(m, rule.spacing)))
     cdef double[:, ::1] room = points
     if rule.own_grid:

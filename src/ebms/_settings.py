@@ -90,6 +90,11 @@ class Settings:
             raise check.invalid("sample_weight", given, fix)
         return weights
 
+    @property
+    def has_one_phi(self) -> bool:
+        """Whether the paper's evidence alone decides."""
+        return self.rule == "paper" or (self.phi is not None and len(self.phi) == 1)
+
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_labels"}
 

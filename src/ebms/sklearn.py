@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._api.pca import checked_count
+from ._api.components import checked_count, components_of, to_warn_of
 from ._base.arguments import require_extra, switch
 from ._base.stored import FORMAT_VERSION, checked_version
 from ._base.typing import Floats
@@ -17,7 +17,6 @@ from ._components.rows import row_blocks
 from ._inputs.convert import as_table, without_codes
 from ._inputs.frames import levels_of, with_levels
 from ._inputs.table import Table, is_sliceable, is_sparse
-from ._pipeline.components import components_of
 from ._results.labelled import in_order, library_of
 from ._settings import Settings
 from .diagnostics import _warn
@@ -39,8 +38,9 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     Parameters
     ----------
-    n_components : int, optional
-        How many to keep. By default, the number selected.
+    n_components : int, float, "major" or "detectable", optional
+        As for :func:`ebms.pca`. The default here is "detectable", since a later step loses more
+        by dropped signal than by kept noise.
     rule, phi, center, scale, noise, noise_variance, na_values
         As for :func:`ebms.select`.
     min_components, max_components, prior, as_is
@@ -73,7 +73,7 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def __init__(
         self,
-        n_components: int | None = None,
+        n_components: float | str | None = None,
         *,
         rule: str = "guarded",
         phi: ArrayLike | None = None,
@@ -109,18 +109,18 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         options = {name: getattr(self, name) for name in _PARAMETERS}
         switch("whiten", options.pop("whiten"))
         asked, settings = (
-            checked_count(options.pop("n_components")),
+            checked_count(options.pop("n_components"), "detectable") or 1,
             Settings(**options),
         )
         table = self._table(X, ensure_min_samples=3, ensure_min_features=2)
         fit = components_of(table, settings, asked, for_estimator=True)
         self._levels = levels_of(X)
-        _warn(fit.diagnostics if asked is None else ())
+        _warn(to_warn_of(fit, asked))
 
         basis, dtype = fit._basis, _precision(table)
         loadings = basis.loadings * basis.counted[:, None]
         self._basis, self._score_sd = basis._asdict(), lengths(loadings)
-        self._noise_sd = noise_levels(basis, fit.selection.noise_model == "equal")
+        self._noise_sd = noise_levels(basis, fit.selection._ordinary)
         self.selection_, self.n_components_ = fit.selection, fit.n_components
         self.components_ = (loadings / self._score_sd).T.astype(dtype, order="C")
         with np.errstate(over="ignore"):

@@ -9,13 +9,14 @@ from typing import Any
 from .._base import arguments as check
 from .._base.typing import Seed
 from .._inputs.convert import as_table
-from .._pipeline.prepare import Prepared, prepare
-from .._pipeline.report import select_prepared
+from .._inputs.table import Table
+from .._report import selection as report
 from .._results.comparison import Comparison
 from .._results.criterion import Criterion
+from .._run import clean_one, fit
 from .._settings import Settings, settings_for, takes_settings
 from ..diagnostics import _warn
-from ..rivals import _likelihood, _thresholds
+from ..rivals import _correlations, _likelihood, _thresholds
 from ..rivals._criterion import Eigenvalues
 
 RIVALS: dict[str, Callable[..., Criterion]] = {
@@ -29,8 +30,10 @@ RIVALS: dict[str, Callable[..., Criterion]] = {
     "onatski": _thresholds.onatski,
     "parallel": _thresholds.parallel,
     "growth_ratio": _thresholds.growth_ratio,
-    "adjusted_correlation": _thresholds.adjusted_correlation,
+    "adjusted_correlation": _correlations.adjusted_correlation,
     "mp_pca": _thresholds.mp_pca,
+    "velicer_map": _correlations.velicer_map,
+    "empirical_kaiser": _correlations.empirical_kaiser,
 }
 METHODS = ("ebms", "ebms_paper", *RIVALS)
 
@@ -47,7 +50,7 @@ def compare(
 
     Parameters
     ----------
-    X, center, scale, missing, na_values, sample_weight, weight_kind
+    X, center, scale, missing, na_values, sample_weight, weight_kind, as_is
         As for :func:`select`. Every method sees the same cleaned data.
     methods : list of str, optional
         By default all: "ebms", "ebms_paper", and the functions of :mod:`ebms.rivals` by name.
@@ -69,9 +72,7 @@ def compare(
     {'ebms': 3, 'minka': 3, 'profile_likelihood': 1}
     """
     names, settings = method_names(methods), settings_for(compare, options)
-    result = compare_prepared(
-        prepare(as_table(X), settings), names, settings, check.generator(seed)
-    )
+    result = compared(as_table(X), names, settings, check.generator(seed))
     _warn(result.diagnostics)
     return result
 
@@ -89,10 +90,9 @@ def method_names(methods: Iterable[str] | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names))
 
 
-def compare_prepared(
-    data: Prepared, names: Iterable[str], settings: Settings, seed: Seed
-) -> Comparison:
-    selection = select_prepared(data, replace(settings, rule="guarded"))
+def compared(table: Table, names: Iterable[str], settings: Settings, seed: Seed) -> Comparison:
+    data, papers = clean_one(table, settings), replace(settings, rule="paper")
+    selection = report(fit(data, settings), settings)
     spectrum, criteria = Eigenvalues.of(data, settings.scale), {}
     for name in names:
         if name == "ebms":
@@ -100,7 +100,7 @@ def compare_prepared(
                 selection.n_components, selection.dims, selection.posterior, "posterior"
             )
         elif name == "ebms_paper":
-            paper = select_prepared(data, replace(settings, rule="paper"))
+            paper = report(fit(data, papers), papers)
             criteria[name] = Criterion(
                 paper.n_components, paper.dims, paper.log_evidence, "log-evidence"
             )

@@ -4,29 +4,29 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._base import arguments as check
 from .._base import parallel
-from .._pipeline.components import components_of, components_of_covariance
 from .._results.components import Components
 from .._settings import settings_for, takes_settings
 from ..diagnostics import _warn
-from .without_rows import ABOUT_ROWS, prepare_covariance
+from .components import checked_count, components_of, components_of_covariance, to_warn_of
+from .without_rows import ABOUT_ROWS, clean_covariance
 
 
 @takes_settings()
 def pca(
-    X: Any, n_components: int | None = None, *, workers: int | None = None, **options: Any
+    X: Any, n_components: float | str | None = None, *, workers: int | None = None, **options: Any
 ) -> Components:
     """Count the principal components, and give their loadings and scores.
 
-    The components come from the same cleaning, whitening and decomposition as the count.
+    They are those of ordinary PCA, unless the noise is plainly uneven or a model of it is named.
 
     Parameters
     ----------
     X : array_like, shape (n, p)
         Anything that :func:`select` takes.
-    n_components : int, optional
-        How many to keep. By default, the number selected.
+    n_components : int, float, "major" or "detectable", optional
+        How many to keep: a number, one of the two counts, or the fewest that hold this share of
+        the variance. The default is "major", the number selected.
     workers, **options
         As for :func:`select`.
 
@@ -37,7 +37,7 @@ def pca(
     Warns
     -----
     EbmsWarning
-        For each doubt about the number selected. With `n_components` they are only recorded.
+        For each fault in the data; and for each doubt about the major count, if that is kept.
 
     Notes
     -----
@@ -58,13 +58,13 @@ def pca(
     settings, asked = settings_for(pca, options), checked_count(n_components)
     count = 1 if workers is None else parallel.worker_count(workers)
     result = components_of(X, settings, asked, count)
-    _warn(result.diagnostics if asked is None else ())
+    _warn(to_warn_of(result, asked))
     return result
 
 
 @takes_settings(without=ABOUT_ROWS)
 def pca_from_covariance(
-    cov: Any, n_samples: int, n_components: int | None = None, **options: Any
+    cov: Any, n_samples: int, n_components: float | str | None = None, **options: Any
 ) -> Components:
     """The loadings of a covariance or correlation matrix.
 
@@ -72,8 +72,8 @@ def pca_from_covariance(
     ----------
     cov, n_samples, **options
         As for :func:`select_from_covariance`.
-    n_components : int, optional
-        How many to keep. By default, the number selected.
+    n_components : int, float or str, optional
+        As for :func:`pca`.
 
     Returns
     -------
@@ -89,11 +89,7 @@ def pca_from_covariance(
     (20, 3)
     """
     settings, asked = settings_for(pca_from_covariance, options), checked_count(n_components)
-    data, matrix = prepare_covariance(cov, n_samples, settings)
+    data, matrix = clean_covariance(cov, n_samples, settings)
     result = components_of_covariance(cov, matrix, data, settings, asked)
-    _warn(result.diagnostics if asked is None else ())
+    _warn(to_warn_of(result, asked))
     return result
-
-
-def checked_count(n_components: int | None) -> int | None:
-    return None if n_components is None else check.whole("n_components", n_components, 0)

@@ -12,11 +12,12 @@ import numpy as np
 from .._base import arguments as check
 from .._base import parallel
 from .._base.stored import to_plain
+from .._report import BITS, COUNTS, REALS
 from .._results.scan import Scan, keyed_errors
 from .._scan.collecting import collect
 from .._scan.items import Work
 from .._scan.planning import plan
-from .._scan.worker import BITS, COUNTS, REALS, Outcome, Request
+from .._scan.worker import Outcome, Request
 from .._settings import Settings, settings_for, takes_settings
 from ..diagnostics import _DOUBTS, ScanWarning
 

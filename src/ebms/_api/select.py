@@ -6,9 +6,9 @@ from typing import Any
 
 from .._base import parallel
 from .._inputs.convert import as_table
-from .._pipeline.prepare import prepare
-from .._pipeline.report import select_prepared
+from .._report import selection
 from .._results.selection import Selection
+from .._run import run_one
 from .._settings import settings_for, takes_settings
 from ..diagnostics import _warn
 
@@ -104,6 +104,6 @@ def select(
     """
     settings = settings_for(select, options)
     count = 1 if workers is None else parallel.worker_count(workers)
-    result = select_prepared(prepare(as_table(X), settings, count), settings)
+    result = selection(run_one(as_table(X), settings, count), settings)
     _warn(result.diagnostics)
     return result

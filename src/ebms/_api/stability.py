@@ -21,13 +21,12 @@ from .._components.basis import lengths
 from .._components.rotation import rotation
 from .._inputs.convert import without_codes
 from .._inputs.table import Table, is_sparse
-from .._pipeline.components import fit_basis
-from .._pipeline.fit import fit_prepared
-from .._pipeline.prepare import prepare
 from .._results.components import Components
 from .._results.labelled import in_order, table_of
 from .._results.stability import Stability
+from .._run import run_one
 from .._settings import Settings
+from .components import fit_basis
 
 CELLS_IN_CHUNK = 2**17  # of the data, over the resamples that make one task
 
@@ -68,7 +67,7 @@ def bootstrap(
         raise ValueError("Intervals are for real loadings: use ebms.scan on subsets of the rows.")
     seeds = check.generator(seed).integers(2**63, size=resamples)
     table = _same_data(fit, data)
-    settings = replace(Settings(**fit._options), na_values=None)
+    settings = replace(Settings(**fit._options), na_values=None, as_is=True)
     tallied = bool(fit.selection._model.n > table.values.shape[0])
     plan = Plan(
         table, settings, tallied, loadings, fit._basis.counted, fit.rotation, fit._normalize
@@ -118,7 +117,7 @@ def _same_data(fit: Components, data: Any) -> Table:
             "The data are not as they were in the fit: pass those as data=, or call pca again."
         )
     values = values.tocsr() if is_sparse(values) else values
-    return Table(values, table.epsilon, ordered=table.ordered)
+    return Table(values, table.epsilon)
 
 
 def _resamples(plan: Plan, seeds: Any) -> list[Resample]:
@@ -131,9 +130,8 @@ def _resample(plan: Plan, seed: int) -> Resample:
     table = plan.table._replace(values=plan.table.values[rows])
     try:
         settings = replace(plan.settings, sample_weight=weights)
-        data = prepare(table, settings)
-        found = fit_prepared(data, settings)
-        loadings = fit_basis(table, data, found, settings, d, False)[0].loadings
+        found = run_one(table, settings)
+        loadings = fit_basis(table, found, settings, d, False)[0].loadings
     except ValueError as error:
         return Resample(-1, plan.loadings, np.full(d, np.nan), str(error))
     if plan.method:
@@ -141,7 +139,7 @@ def _resample(plan: Plan, seed: int) -> Resample:
     matched, congruence = _matched(loadings, plan.loadings, plan.counted)
     stretch = share / max(1 - share, 1e-9)
     return Resample(
-        int(found.answer[0]),
+        int(found.answer.major[0]),
         (matched - plan.loadings) * stretch**0.5,
         np.cos(np.minimum(np.arccos(congruence) * stretch**0.5, np.pi / 2)),
     )

@@ -14,10 +14,9 @@ from .. import simulate
 from .._base import arguments as check
 from .._base import parallel
 from .._inputs.convert import as_table
-from .._pipeline.prepare import prepare
 from .._results.study import Design, Study
 from .._settings import Settings
-from .compare import compare_prepared, method_names
+from .compare import compared, method_names
 
 REPETITIONS_PER_TASK = 10
 
@@ -112,6 +111,6 @@ def _repeat(
     settings, answers = Settings(), []
     for repetition in repetitions:
         rng = np.random.default_rng([seed, index, repetition])
-        data = prepare(as_table(design(*values, seed=rng)), settings)
-        answers.append(list(compare_prepared(data, names, settings, rng).n_components.values()))
+        table = as_table(design(*values, seed=rng))
+        answers.append(list(compared(table, names, settings, rng).n_components.values()))
     return answers

@@ -11,19 +11,22 @@ from scipy.special import chdtr
 
 from .._base import arguments as check
 from .._base.typing import Floats
-from .._cleaning.cleaned import check_enough
+from .._cleaning.clean import Clean, check_enough
+from .._cleaning.draft import Draft
+from .._cleaning.repair import within_rank, without_redundancy
 from .._inputs.convert import as_table
-from .._inputs.covariance import CovarianceSource, SpectrumOnly
+from .._inputs.covariance import CovarianceSource, SpectrumOnly, implied_squares
 from .._inputs.published import padded, valid_covariance
-from .._inputs.source import column_weights
+from .._inputs.source import Size, column_weights
 from .._inputs.table import Labels, epsilon_of, is_sparse
-from .._noise.white import completed, johns_statistic, quantiles
-from .._pipeline.prepare import Prepared, check_noise, clean, settle_rank, with_known_noise
-from .._pipeline.report import select_prepared
+from .._opening import check_options
+from .._report import selection
 from .._results.selection import Selection
-from .._rules.tiers import Spectra, read
+from .._run import fit
 from .._settings import Settings, settings_for, takes_settings
-from .._spectrum.decomposition import decompose
+from .._spectrum.cuts import weigh_cuts
+from .._spectrum.decomposition import Decomposition, decompose
+from .._spectrum.laws import completed, johns_statistic, quantiles
 from ..diagnostics import _warn
 
 ABOUT_ROWS = ("missing", "na_values", "sample_weight", "weight_kind", "as_is")
@@ -66,12 +69,12 @@ def select_from_covariance(
     3
     """
     settings = settings_for(select_from_covariance, options)
-    result = select_prepared(prepare_covariance(cov, n_samples, settings)[0], settings)
+    result = selection(fit(clean_covariance(cov, n_samples, settings)[0], settings), settings)
     _warn(result.diagnostics)
     return result
 
 
-def prepare_covariance(cov: Any, n_samples: int, settings: Settings) -> tuple[Prepared, Floats]:
+def clean_covariance(cov: Any, n_samples: int, settings: Settings) -> tuple[Clean, Floats]:
     """The cleaned data, and the whole matrix after any repair."""
     n, table = check.whole("n_samples", n_samples, 2), as_table(padded(cov), "cov")
     p = table.values.shape[1]
@@ -92,30 +95,29 @@ def prepare_covariance(cov: Any, n_samples: int, settings: Settings) -> tuple[Pr
     source = CovarianceSource(
         (matrix if countable is None else countable)[None], n, settings.center, epsilon
     )
-    check_noise(source, settings)
-    data = clean(Prepared(source, Labels("row"), table.columns, notes=notes), settings.scale)
+    check_options(source, settings)
+    draft = Draft(source, Labels("row"), table.columns, notes)
+    draft.note("implied_norms")
+    data = without_redundancy(draft, settings)
     if countable is not None:
-        _describe_unshrunk(
-            data, CovarianceSource(matrix[None], n, settings.center, epsilon), settings.scale
-        )
-    data.note("implied_norms")
-    return with_known_noise(data, settings), matrix
+        given = CovarianceSource(matrix[None], n, settings.center, epsilon)
+        data = _described_unshrunk(data, given.subset(None, data.columns.positions), settings.scale)
+    return data, matrix
 
 
-def _describe_unshrunk(data: Prepared, given: CovarianceSource, scale: bool) -> None:
+def _described_unshrunk(data: Clean, given: CovarianceSource, scale: bool) -> Clean:
     """Shrinking narrows the noise's spectrum, as more rows would: count as if from those."""
-    counted, values = data.source, data.spectrum.values[0]
-    given = given.subset(None, data.kept_columns).having(dof=counted.dof, features=counted.features)
-    data.described = decompose(given, column_weights(given, scale))
-    if counted.dof >= counted.features >= 6:
-        tail = slice(len(values) // 6, None)
-        white = quantiles(
-            len(values), counted.dof, 0, np.arange(0.5, len(values), dtype=np.float64)
-        )[tail]
+    counted, size, values = data.spectrum, data.spectrum.size, data.spectrum.values[0]
+    if size.dof >= size.features >= 6:
+        tail, places = slice(len(values) // 6, None), np.arange(len(values)) + 0.5
+        white = quantiles(len(values), size.dof, 0, places)[tail]
         narrowing = white.var() / white.mean() ** 2 * values[tail].mean() ** 2 / values[tail].var()
-        data.spectrum.source = counted.having(
-            dof=int(counted.dof * np.clip(1.3 * narrowing, 1, 10))
+        counted = counted._replace(
+            size=size._replace(dof=int(size.dof * np.clip(1.3 * narrowing, 1, 10)))
         )
+    return data._replace(
+        spectrum=counted, described=decompose(given, size, column_weights(given, size, scale))
+    )
 
 
 @takes_settings(without=("scale", "noise", *ABOUT_ROWS))
@@ -174,22 +176,28 @@ def select_from_eigenvalues(
     values, p = _checked_eigenvalues(eigenvalues, n, n_features, settings.center)
     dof = n - settings.center
     rest = _rest(values, min(dof, p), n_features, total_variance)
-    unit, tail = values[0], SpectrumOnly.tail
+    unit, measured, reached = values[0], None, True
     if rest:
         relative, total = values / unit, (values.sum() + rest) / unit
         values, reached = completed(relative, total, min(dof, p), max(dof, p))
-        values, tail = values * unit, (len(relative), reached)
+        values, measured = values * unit, len(relative)
     values = np.pad(values, (0, min(dof, p) - len(values)))
-    source = SpectrumOnly(values, n, p, settings.center).having(tail=tail)
-    data = Prepared(source, Labels("row"), Labels("column"))
-    data.spectrum = decompose(data.source, np.full((1, p), unit**-0.5))
+    source, sums = SpectrumOnly(n, p, settings.center, 0.0), values[None] / unit * dof
+    squares = implied_squares(sums.sum(axis=1), (sums**2).sum(axis=1), n)
+    weight = np.full((1, p), unit**-0.5)
+    spectrum = Decomposition(source, source.size, weight, sums, squares, np.zeros(1), None)
+    spectrum = spectrum._replace(measured=measured, reaches_noise=reached)
+    draft, noise_free_rank = Draft(source, Labels("row"), Labels("column")), None
     if not rest and (rank := _rank(values, epsilon)) < len(values):
-        settle_rank(data, rank, 2 * rank <= len(values))
-        data.note("zero_eigenvalues", count=len(values) - rank)
-    elif n_features is None and total_variance is None and _looks_cut_off(values, dof):
-        data.note("maybe_truncated")
-    data.note("implied_norms")
-    result = select_prepared(with_known_noise(data, settings), settings)
+        spectrum, noise_free_rank = within_rank(draft, spectrum, rank, 2 * rank <= len(values))
+        draft.note("zero_eigenvalues", count=len(values) - rank)
+    elif n_features is None and total_variance is None and _looks_cut_off(values, source.size):
+        draft.note("maybe_truncated")
+    draft.note("implied_norms")
+    data = Clean(
+        spectrum, spectrum, (n, p), notes=tuple(draft.notes), noise_free_rank=noise_free_rank
+    )
+    result = selection(fit(data, settings), settings)
     _warn(result.diagnostics)
     return result
 
@@ -201,16 +209,16 @@ def _rank(values: Floats, epsilon: float) -> int:
     return rank
 
 
-def _looks_cut_off(values: Floats, dof: int) -> bool:
+def _looks_cut_off(values: Floats, size: Size) -> bool:
     """A whole spectrum ends in a floor of noise, about as wide as John's statistic expects."""
     if np.isclose(values.sum(), [1, 100, len(values)], rtol=2e-3).any():  # shares, or correlations
         return False
     relative = values / values[0]
-    d = int(read(Spectra(relative[None], dof, len(values))).major[0])
+    d = int(weigh_cuts(relative[None], size).likeliest[0])
     left = len(values) - d
     if left <= 2 or (len(values) < FEW and (d == 0 or relative[-1] > 0.25)):
         return True
-    statistic, freedom = johns_statistic(relative[d:], dof - d)
+    statistic, freedom = johns_statistic(relative[d:], size.dof - d)
     below = chdtr(freedom, statistic)
     return bool(below < 1e-3 or (below > 1 - 1e-6 and left < FEW))
 

@@ -1,1 +1,1 @@
-"""Gaps, constants, copies and dependence; and the fitted `Preprocessing`."""
+"""From a source to `Clean` data: gaps, constants, copies, dependence and weights."""

@@ -7,18 +7,18 @@ are left, and would not be with a column removed.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import scipy.linalg
 
-from .._base.stack import largest, quantities
-from .._base.typing import Floats, Ints
+from .._base.typing import Bools, Floats, Ints
 from .._inputs.source import GRAM_TRUSTED, Source
-from .redundancy import ROOM_FOR_NOISE
-from .spectra import Spectrum
+from .._spectrum.decomposition import Decomposition
+from .copies import ROOM_FOR_NOISE
 
 ROUNDED = 1e-3  # a drop this steep among the last eigenvalues may be a rounded copy or total
+STEP = 0.25  # and one this steep a coarser one; noise has no such step unless it is nearly square
 NOTHING = np.arange(0)
 
 
@@ -30,22 +30,21 @@ class Dependence(NamedTuple):
     ambiguous_rank: int | None = None  # set where the opposite reading is plausible too
 
 
-def nearly_singular(source: Source, spectrum: Spectrum) -> Any:
+def nearly_singular(spectrum: Decomposition) -> Bools:
     """Whether rounding, of the input or of the Gram matrix, could explain the last eigenvalue."""
-    rounding = largest(source.moments.peak * spectrum.weight * source.epsilon)
-    first, last = quantities(spectrum.values[:, :: source.size - 1])
+    source, first, last = spectrum.source, spectrum.values[:, 0], spectrum.values[:, -1]
+    rounding = (source.moments.peak * spectrum.weight * source.epsilon).max(axis=1)
     trusted = max(GRAM_TRUSTED, source.resolution**2)
-    return (last <= trusted * first) | (last <= 4 * max(source.n, source.p) * rounding**2)
+    return np.asarray(
+        last <= np.maximum(trusted * first, 4 * max(source.n, source.p) * rounding**2)
+    )
 
 
-def may_be_rounded(source: Source, spectrum: Spectrum) -> Any:
+def ends_in_a_step(spectrum: Decomposition) -> Bools:
     """The tail of a nearly square matrix drops steeply by itself, so it says nothing."""
-    if max(source.dof, source.p) < 1.5 * source.size:
-        return False
-    if (tenth := source.size // 10) == 0:
-        return False
-    earlier, last = quantities(spectrum.values[:, -tenth - 1 :: tenth])
-    return last < ROUNDED * earlier
+    size, last = spectrum.size, spectrum.values[:, -(spectrum.size.short // 3) - 1 :]
+    tells = size.short >= 6 and size.long >= 1.5 * size.short
+    return np.asarray(tells & (last[:, 1:] < STEP * last[:, :-1]).any(axis=1))
 
 
 def dependence(source: Source, rounded: bool) -> Dependence:
@@ -56,9 +55,9 @@ def dependence(source: Source, rounded: bool) -> Dependence:
         root = np.vstack([root, np.full(source.n, np.sqrt(source.p / source.n))])
     _, singular, axes = np.linalg.svd(root)
     kept = _exact_rank(source, singular, axes)
-    is_exact = 0 < kept - structural < source.size
+    is_exact = 0 < kept - structural < source.size.short
     if not is_exact:
-        last = singular[-(source.size // 10) - 1 :] ** 2
+        last = singular[-(source.size.short // 10) - 1 :] ** 2
         drops = np.flatnonzero(last[1:] < ROUNDED * last[:-1])
         if not (rounded and len(drops)):
             return Dependence()
@@ -69,10 +68,14 @@ def dependence(source: Source, rounded: bool) -> Dependence:
         axes[kept:], 1e-5 + 10 * error / np.sqrt(max(source.n, source.p))
     )
     lengths = np.count_nonzero(relations, axis=1)
-    if 2 * rank <= source.size and (rank < ROOM_FOR_NOISE or 2 * lengths.max() > max(rank, 4)):
+    if 2 * rank <= source.size.short and (
+        rank < ROOM_FOR_NOISE or 2 * lengths.max() > max(rank, 4)
+    ):
         all_copies = rank > 1 and lengths.max() <= 2
         return Dependence(rank=rank, low=True, ambiguous_rank=rank if all_copies else None)
-    if len(singular) > source.dof + 1:  # a covariance matrix of too few rows to tell which column
+    if (
+        len(singular) > source.size.dof + 1
+    ):  # a covariance matrix of too few rows to tell which column
         return Dependence(rank=rank if is_exact else None)
     # A copy has two members; a total, mean or difference has one of the opposite sign.
     plain = lengths <= 2
@@ -87,9 +90,9 @@ def dependence(source: Source, rounded: bool) -> Dependence:
     derived = _most_derived(
         root, relations, redundant, np.abs(np.log(sizes) - np.median(np.log(sizes)))
     )
-    low_rank = 4 * rank <= 3 * source.size and lengths.min() > rank
+    low_rank = 4 * rank <= 3 * source.size.short and lengths.min() > rank
     # Interpolation also gives many short relations, but leaves no column as it was measured.
-    if is_exact and np.count_nonzero(lengths > 2) > max(8, source.size / 5):
+    if is_exact and np.count_nonzero(lengths > 2) > max(8, source.size.short / 5):
         plain[:] = False
     chosen = np.sort(derived[plain] if plain.any() else derived)
     ambiguous = rank if low_rank else None

@@ -7,20 +7,15 @@ import numpy as np
 from .._base import arguments as check
 from .._base.typing import Bools
 from .._inputs.dense import DenseSource
-from .._inputs.source import RowSource, Source
+from .._inputs.source import RowSource
 from .._inputs.table import Labels
-from .cleaned import Cleaned
+from .draft import Draft
 from .impute import impute
-
-LARGEST_VALUE = 1e300
-
-
-def in_range(source: Source) -> Bools:
-    moments = source.moments
-    return np.asarray((moments.peak <= LARGEST_VALUE) & np.isfinite(moments.mean))
+from .screen import LARGEST_VALUE, in_range
 
 
-def check_range(data: Cleaned) -> None:
+def handle_gaps(data: Draft, source: RowSource, missing: str) -> None:
+    _drop_or_fill(data, source, missing)
     if not in_range(data.source).all():
         raise _too_large(data.columns, ~in_range(data.source)[0])
 
@@ -32,7 +27,7 @@ def _too_large(columns: Labels, bad: Bools) -> ValueError:
     )
 
 
-def handle_gaps(data: Cleaned, source: RowSource, missing: str) -> None:
+def _drop_or_fill(data: Draft, source: RowSource, missing: str) -> None:
     by_row, by_column, infinite = source.gaps()
     if infinite.any():
         raise ValueError(
@@ -70,7 +65,5 @@ def handle_gaps(data: Cleaned, source: RowSource, missing: str) -> None:
     data.note("missing_imputed", count=cells, share=cells / values.size)
     if cells > 0.4 * values.size:
         data.note("mostly_missing", share=cells / values.size)
-    completed = impute(values, source.centred)
-    data.source = DenseSource(completed, source.centred, data.source.epsilon).having(
-        observed=data.source
-    )
+    data.observed = data.source
+    data.source = DenseSource(impute(values, source.centred), source.centred, data.source.epsilon)

@@ -6,56 +6,53 @@ from typing import Any
 
 import numpy as np
 
-from .._base.typing import Floats
-from .._cleaning.preprocessing import Preprocessing
-from .._cleaning.shrinkage import noise_variance, shrinkage
-from .._inputs.source import RowSource
+from .._base.typing import Bools, Floats
 from .._inputs.table import is_sparse
-from .._spectrum.decomposition import Decomposition, long_side_basis
+from .._noise.whitening import Whitened
+from .._spectrum.shrinkage import noise_variance, shrinkage
 from .basis import Basis, signs
 from .rows import row_blocks
 
 LEAST_NOISE = 1e-10  # of a component's variance; keeps a row with too few cells solvable
 
 
-def extract(spectrum: Decomposition, steps: Preprocessing, count: int, kept: int) -> Basis:
+def extract(
+    whitened: Whitened,
+    counted: Bools,
+    centre: Floats,
+    spread: Floats,
+    scaled: bool,
+    count: int,
+    kept: int,
+) -> Basis:
     """The `kept` leading axes of the whitened data, of which `count` are to be reported.
 
     The coordinates have unit variance. Columns that were set aside are left blank.
     """
-    source, whitening, p = spectrum.source, steps.whitening, steps.shape[1]
-    axes, values = _column_axes(spectrum, kept), spectrum.values[0]
-    deviation = np.sqrt(values[:kept, None] / source.divisor)
-    variance = source.known_noise or noise_variance(values, kept, source.dof, source.features)
-    remainder = values[kept:].sum() / max(source.features - kept, 1)
+    (spectrum, whitening, known_noise), size = whitened, whitened.spectrum.size
+    axes, values = spectrum.column_axes(spectrum.axes(kept))[0, :kept], spectrum.values[0]
+    deviation = np.sqrt(values[:kept, None] / size.divisor)
+    variance = known_noise or noise_variance(values, kept, size.dof, size.features)
+    remainder = values[kept:].sum() / max(size.features - kept, 1)
 
     def widened(of_kept: Any, blank: float = 0) -> Any:
-        whole = np.full((p, *of_kept.shape[1:]), blank, of_kept.dtype)
-        whole[steps.columns] = of_kept
+        whole = np.full((len(counted), *of_kept.shape[1:]), blank, of_kept.dtype)
+        whole[counted] = of_kept
         return whole
 
     pattern = widened(whitening.colour(axes * deviation).T)
     return Basis(
         count=count,
-        counted=widened(np.ones(len(steps.columns), dtype=bool)),
-        centre=widened(steps.centre),
-        scale=widened(steps.scale, 1),
-        spread=widened(steps.spread),
+        counted=counted,
+        centre=widened(centre),
+        scale=widened(spread if scaled else np.ones(len(spread)), 1),
+        spread=widened(spread),
         weights=widened(whitening.weights(axes.conj() / deviation).T),
         pattern=pattern,
         covariances=pattern[:, :count].copy(),
         expectation=np.diag(1 - np.clip(remainder / values[:kept], LEAST_NOISE, 1)),
-        shrinkage=np.diag(shrinkage(values[:kept], variance, source.dof, source.features)),
+        shrinkage=np.diag(shrinkage(values[:kept], variance, size.dof, size.features)),
     )
-
-
-def _column_axes(spectrum: Decomposition, count: int) -> Floats:
-    """The right singular vectors, as rows."""
-    source, axes = spectrum.source, spectrum.axes(np.array([count]))
-    if not source.tall and isinstance(source, RowSource):
-        basis = long_side_basis(axes, spectrum.values[:, : axes.shape[1]])
-        axes = np.concatenate(source.project(spectrum.weight, basis, lambda part, _: part), axis=2)
-    return np.asarray(axes[0, :count])
 
 
 def over_plain_rows(basis: Basis, values: Any, shares: Floats, unbiased: float) -> Basis:

@@ -8,8 +8,14 @@ from html import escape
 from typing import Any
 
 from ..diagnostics import Diagnostic
+from ..diagnostics._entry import NO_ACTION
 
 WIDTH = 88
+# A summary names the noise model in its own lines, and these notes ask nothing of the reader.
+UNPRINTED = (
+    "columns_equalised", "rows_equalised", "neighbours_whitened", "known_noise", "counts_biwhitened",
+    "polychoric", "noise_not_white", "implied_norms",
+)  # fmt: skip
 
 Block = tuple[str, Any]
 Blocks = tuple[Block, ...]
@@ -29,8 +35,13 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]], left: int = 0) -
 
 
 def findings(diagnostics: Sequence[Diagnostic]) -> Block:
-    labelled = (f"{'Warning' if found.category else 'Note'} {found}" for found in diagnostics)
-    return ("list", tuple(labelled))
+    """Every warning with its remedy, and the notes that tell what was done to the data."""
+    texts = (
+        f"Warning {found}" if found.category else f"Note {found}".removesuffix(f" {NO_ACTION}")
+        for found in diagnostics
+        if found.category or found.code not in UNPRINTED
+    )
+    return ("list", tuple(texts))
 
 
 def count(number: int, noun: str) -> str:

@@ -27,9 +27,11 @@ LOOKS_FOR = {
     "growth_ratio": ELBOW,
     "adjusted_correlation": "more than one standardised column holds",
     "mp_pca": WHITE,
+    "velicer_map": "what several columns share",
+    "empirical_kaiser": "more than one standardised column holds",
 }
 NEVER_ZERO = {"ebms_paper", "minka", "isotropic_ml", "profile_likelihood", "growth_ratio"}
-COLOURED = {"noise_not_white", "columns_equalised", "unequal_noise", "serial_dependence"}
+COLOURED = {"unequal_noise", "serial_dependence", "wandering_series"}
 
 
 def summarise_comparison(comparison: Comparison, with_findings: bool = True) -> Blocks:
@@ -71,7 +73,7 @@ def _reason(name: str, d: int, fit: Selection) -> str:
         return "more, by counting components too close to the noise to be sure of"
     if LOOKS_FOR[name] == ELBOW:
         return "fewer, by stopping at the largest drop and passing over the weaker components"
-    if name in ("parallel", "adjusted_correlation"):
+    if name in ("parallel", "adjusted_correlation", "empirical_kaiser"):
         return "fewer, because strong components raise the bar that the later ones must pass"
     if name == "gavish_donoho":
         return "fewer, by leaving out components too weak to improve a reconstruction"

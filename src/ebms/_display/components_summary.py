@@ -12,7 +12,7 @@ from .._base.typing import Floats, Ints
 from .._results.components import Components
 from .._results.stability import Stability
 from .blocks import Block, Blocks, chance, count, findings, heading, lines, table
-from .selection_summary import WHITENED
+from .selection_summary import WHITENED, setting
 
 MOST_ROWS = 150  # of a longer table, only each component's strongest variables are shown
 STRONGEST = 8
@@ -43,15 +43,13 @@ def summarise_components(fit: Components, cutoff: float, sort: bool) -> Blocks:
 
 def _setting(fit: Components) -> Block:
     selection = fit.selection
-    steps = ["centred" if selection.settings["center"] else "not centred"]
-    steps += ["scaled"] * selection.settings["scale"] + [WHITENED[selection.noise_model]]
     kept = count(fit.n_components, "component")
-    odds = f"(posterior probability {chance(selection.posterior.max())})"
+    odds = f"(probability {chance(selection.posterior.max())})"
     answer = f"Selected: {kept} {odds}"
     if fit.n_components != selection.n_components:
         answer = f"Kept as asked: {kept}. Selected: {selection.n_components} {odds}"
-    size = f"{selection.n_samples:,} observations, {selection.n_features:,} variables"
-    return lines(f"{size}; {', '.join(steps)}", answer)
+    whitened = "" if selection._ordinary else f"; {WHITENED[selection.noise_model]}"
+    return lines(setting(selection) + whitened, answer)
 
 
 def _number(value: Any) -> str:

@@ -13,6 +13,7 @@ from .._base import arguments as check
 from .._base.typing import Bools
 from .._results.selection import Selection
 from .._results.sensitivity import Sensitivity
+from .._rules.default.reasons import REASONS
 from . import style
 from .selection_summary import WHITENED
 from .style import CHOSEN, KEPT, MUTED
@@ -25,13 +26,15 @@ def plot_selection(fit: Selection, what: str | None, ax: Axes | None) -> Any:
         "scree": _scree,
         "variance": _variance,
         "posterior": _posterior,
+        "why": _why,
         "evidence": _evidence,
         "phi": _phi,
     }
     if what is None and ax is None:
         axes = style.panels(2, 2, (5.0, 3.6))
+        third = "evidence" if fit._model.reasons is None else "why"
         last = "phi" if fit.settings["rule"] == "paper" else "variance"
-        for name, panel in zip(("scree", "posterior", "evidence", last), axes.flat, strict=True):
+        for name, panel in zip(("scree", "posterior", third, last), axes.flat, strict=True):
             views[name](fit, panel)
         return axes
     check.one_of("what", what, (*views, "sensitivity"))
@@ -111,6 +114,24 @@ def _posterior(fit: Selection, ax: Axes) -> None:
     ax.legend(frameon=False, loc="upper right", borderaxespad=0)
 
 
+def _why(fit: Selection, ax: Axes) -> None:
+    if fit._model.reasons is None:
+        raise ValueError(
+            "This result has no reasons to show: they come with the default rule, for data with "
+            "noise. Use plot('evidence'), or select again if it was stored by an earlier release."
+        )
+    counts, *pulls = fit._model.reasons
+    places, width = np.arange(len(counts)), 0.8 / len(REASONS)
+    for j, (name, pull) in enumerate(zip(REASONS, pulls, strict=True)):
+        shift = (j - (len(REASONS) - 1) / 2) * width
+        ax.bar(places + shift, pull, width, color=style.PALETTE[j + 1], label=name.capitalize())
+    ax.axhline(0, color=MUTED, lw=0.8)
+    style.label(ax, "What spoke for each count", "Log odds against the others shown")
+    ax.set_xticks(places, [f"{d:.0f}{' *' * int(d == fit.n_components)}" for d in counts])
+    ax.margins(y=0.3)
+    ax.legend(frameon=False, fontsize="small", ncols=3, loc="upper center", borderaxespad=0)
+
+
 def _evidence(fit: Selection, ax: Axes) -> None:
     support = fit._model.log_support
     relative = support - support[fit.n_components - fit.dims[0]]
@@ -121,7 +142,7 @@ def _evidence(fit: Selection, ax: Axes) -> None:
         ax.set_yscale("symlog", linthresh=10)
         ax.set_ylim(top=max(3, 1.5 * relative[shown].max()))
         ax.yaxis.set_major_formatter("{x:g}")
-    style.label(ax, "Evidence", "Log Bayes factor to the answer")
+    style.label(ax, "Support for each count", "Log Bayes factor to the answer")
     ax.legend(frameon=False)
 
 

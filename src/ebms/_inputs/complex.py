@@ -17,7 +17,7 @@ from .source import Digest, Moments
 class ComplexSource(DenseSource):
     """The Gram matrix is conjugated if `tall`, so its eigenvectors are rows of V' or of U^T."""
 
-    complex, checkable, dtype = True, False, np.complex128
+    complex, dtype = True, np.complex128
 
     def _measure_moments(self) -> Moments:
         with np.errstate(invalid="ignore", over="ignore"):

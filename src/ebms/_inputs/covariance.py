@@ -21,19 +21,15 @@ class CovarianceSource(Source):
         self.covariance, self.precision = covariance, epsilon
         self.resolution = max(3e-7, 2 * epsilon**0.5)
         self.complex = covariance.dtype.kind == "c"
-        self.checkable = not self.complex
 
     def _column_moments(self) -> Any:
-        spread = np.sqrt(self.covariance.diagonal(0, 1, 2).real * (self.divisor / self.n))
+        spread = np.sqrt(self.covariance.diagonal(0, 1, 2).real * (self.size.divisor / self.n))
         return np.zeros_like(spread), spread, -spread, spread
 
     def gram(self, weight: Floats) -> tuple[Floats, Floats]:
-        gram = self.covariance * weight[:, None] * weight[..., None] * self.divisor
+        gram = self.covariance * weight[:, None] * weight[..., None] * self.size.divisor
         total, squares = np.trace(gram, 0, 1, 2).real, (np.abs(gram) ** 2).sum(axis=(1, 2))
         return np.ascontiguousarray(gram), implied_squares(total, squares, self.n)
-
-    def _taken(self, items: Ints) -> dict[str, Any]:
-        return {"covariance": self.covariance[items]}
 
     def subset(self, rows: Ints | None, columns: Ints | None) -> CovarianceSource:
         kept = self.covariance if columns is None else self.covariance[:, columns][..., columns]
@@ -43,12 +39,7 @@ class CovarianceSource(Source):
 class SpectrumOnly(Source):
     """Knows the size of the data and nothing more; its spectrum is given, not measured."""
 
-    has_columns = checkable = False
-    tail: tuple[int | None, bool] = (None, True)  # `measured` and `reaches_noise` of the spectrum
-
-    def __init__(self, values: Floats, n: int, p: int, centred: bool) -> None:
-        super().__init__(n, p, centred, 0.0)
-        self.values = values  # of the covariance matrix, descending
+    has_columns = False
 
     def _column_moments(self) -> NoReturn:
         raise TypeError("Eigenvalues say nothing about the columns.")

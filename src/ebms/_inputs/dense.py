@@ -13,7 +13,7 @@ import numpy as np
 from .. import _core
 from .._base import parallel
 from .._base.typing import Floats, Ints
-from .source import Digest, Gaps, Hashes, Moments, RowSource, Sums, quarter, scramble
+from .source import Digest, Gaps, Levels, Moments, RowSource, Sums, merge_tallies, tally
 from .table import unmasked
 
 Part = TypeVar("Part")
@@ -114,8 +114,12 @@ class BlockSource(RowSource):
             return Gaps(np.concatenate(by_row), np.sum(by_column, 0), np.sum(infinite, 0))
         return Gaps(np.sum(by_row, 0), np.concatenate(by_column), np.concatenate(infinite))
 
-    def fingerprints(self) -> Hashes:
-        return np.concatenate(self._fold(partial(_block_hashes, self.tall), add), axis=1)
+    def levels(self, weights: Floats | None = None) -> Levels:
+        def side_by_side(a: Levels, b: Levels) -> Levels:
+            return Levels(*np.concatenate([a, b], axis=2))
+
+        by_row = () if weights is None else (weights[None],)
+        return self._fold(tally, merge_tallies if self.tall else side_by_side, (), by_row)
 
 
 class DenseSource(BlockSource):
@@ -130,10 +134,11 @@ class DenseSource(BlockSource):
         epsilon: float | Floats,
         workers: int = 1,
         kept: tuple[Ints | None, Ints | None] = (None, None),
+        moments: Moments | None = None,
     ) -> None:
         n = values.shape[-2] if kept[0] is None else len(kept[0])
         p = values.shape[-1] if kept[1] is None else len(kept[1])
-        super().__init__(n, p, centred, epsilon)
+        super().__init__(n, p, centred, epsilon, moments)
         self.values, self.workers, self.kept = values, workers, kept
 
     def read(self, span: slice) -> Floats:
@@ -158,7 +163,7 @@ class DenseSource(BlockSource):
         by_column: Sequence[Floats] = (),
         by_row: Sequence[Floats] = (),
     ) -> Part:
-        length, step = self.n if self.tall else self.p, block_length(self.size)
+        length, step = self.n if self.tall else self.p, block_length(self.size.short)
         if length <= step:
             return task(self.read(slice(None)), *by_column, *by_row)
 
@@ -172,8 +177,11 @@ class DenseSource(BlockSource):
         with parallel.run(visit, starts, self.workers) as parts:
             return reduce(merge, parts)
 
-    def _taken(self, items: Ints) -> dict[str, Any]:
-        return {"values": self.values[items]}
+    def take(self, items: Ints) -> DenseSource:
+        if len(items) == len(self.moments.mean):
+            return self
+        moments = Moments(*(field[items] for field in self.moments))
+        return type(self)(self.values[items], self.centred, self.epsilon, 1, self.kept, moments)
 
     def subset(self, rows: Ints | None, columns: Ints | None) -> DenseSource:
         rows_now, columns_now = (
@@ -181,9 +189,7 @@ class DenseSource(BlockSource):
             for old, new in zip(self.kept, (rows, columns), strict=True)
         )
         epsilon = self._epsilon_of(columns)
-        part = type(self)(self.values, self.centred, epsilon, self.workers, (rows_now, columns_now))
-        part.observed = self.observed and self.observed.subset(rows, columns)
-        return part
+        return type(self)(self.values, self.centred, epsilon, self.workers, (rows_now, columns_now))
 
 
 class Reweighted(BlockSource):
@@ -191,8 +197,6 @@ class Reweighted(BlockSource):
 
     def __init__(self, plain: BlockSource, rows: Floats, centre: Floats) -> None:
         super().__init__(plain.n, plain.p, plain.centred, plain.epsilon)
-        self.dof, self.features, self.tall = plain.dof, plain.features, plain.tall
-        self.exacting, self.divisor = plain.exacting, plain.divisor
         self.plain, self.rows, self.centre = plain, rows, centre
 
     @property
@@ -218,13 +222,8 @@ class Reweighted(BlockSource):
         weighted = partial(_block_reweighted, task)
         return self.plain._fold(weighted, merge, (self.centre, *by_column), (*by_row, self.rows))
 
-    def _taken(self, items: Ints) -> dict[str, Any]:
-        plain = self.plain.take(items)
-        return {"plain": plain, "rows": self.rows[items], "centre": self.centre[items]}
-
     def reweighted(self, rows: Floats) -> tuple[RowSource, Floats]:
-        source, centre = self.plain.reweighted(self.rows * rows)
-        return source.having(dof=self.dof, features=self.features), centre
+        return self.plain.reweighted(self.rows * rows)
 
     def subset(self, rows: Ints | None, columns: Ints | None) -> Reweighted:
         weights = self.rows if rows is None else self.rows[:, rows]
@@ -305,12 +304,3 @@ def _merge_roots(a: Floats, b: Floats) -> Floats:
 def _block_gaps(block: Floats) -> list[tuple[Any, Any, Any]]:
     absent = np.isnan(block[0])
     return [(absent.sum(axis=1), absent.sum(axis=0), np.isinf(block[0]).sum(axis=0))]
-
-
-def _block_hashes(tall: bool, block: Floats) -> list[Hashes]:
-    items = block[0] if tall else block[0].T
-    if items.dtype.kind == "c":
-        items = items.real + np.pi * items.imag
-    places = np.arange(items.shape[1])
-    terms, quarters = scramble(items, places), quarter(places, len(places))
-    return [np.stack([terms[:, quarters == k].sum(axis=1) for k in range(4)])]

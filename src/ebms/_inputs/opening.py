@@ -15,9 +15,10 @@ def open_source(table: Table, centred: bool, workers: int = 1) -> RowSource:
         if values.dtype.kind == "c":
             check.check_cells(n, p)
         elif 3 * values.nnz < 2 * n * p or min(n, p) > check.MAX_SHORT_SIDE:
-            from .sparse import open_sparse
+            from .sparse import SparseSource
 
-            return open_sparse(values, centred, table.epsilon)
+            check.check_sparse_shape(n, p)
+            return SparseSource(values, centred, table.epsilon)
         values = values.toarray()  # if real, it takes no more room than it did
     check.check_shape(n, p)
     if values.dtype.kind == "c":

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from copy import copy
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from .._base.typing import Floats, Ints
+from .. import _core
+from .._base.typing import Bools, Floats, Ints
 
 GRAM_TRUSTED = 1e-11  # an eigenvalue below this share of the largest has lost most of its digits
 
 Digest = TypeVar("Digest")
-Hashes = NDArray[np.uint64]
 
 
 class Moments(NamedTuple):
@@ -40,8 +38,43 @@ class Sums(NamedTuple):
     by_column: Callable[[Floats], Floats]  # from (B, n) to (B, p)
 
 
+class Size(NamedTuple):
+    """What the laws of noise need to know. Constraints and weights make it differ from a shape."""
+
+    n: int
+    dof: int  # the rows' degrees of freedom
+    features: int  # the dimension of the space that the rows lie in
+    divisor: int  # from a Gram matrix to a covariance matrix
+
+    @property
+    def short(self) -> int:
+        """The number m of eigenvalues."""
+        return min(self.dof, self.features)
+
+    @property
+    def long(self) -> int:
+        return max(self.dof, self.features)
+
+
+class Levels(NamedTuple):
+    """Each column's distinct values, ascending and padded with NaN, and their weights: (B, p, 13).
+    The last place is filled only in a column that has too many values to be a rating."""
+
+    values: Floats
+    counts: Floats
+
+    @property
+    def few(self) -> Bools:
+        return np.isnan(self.values[..., -1])
+
+    @property
+    def ratings(self) -> Bools:
+        """The data sets in which most columns have few values."""
+        return np.asarray(self.few.mean(axis=1) > 0.5)
+
+
 class Source(ABC):
-    """A stack of B matrices of n x p; B is 1 except in a scan.
+    """A stack of B matrices of n x p; B is 1 except in a scan. It does not change once made.
 
     Methods that take `weight` speak of Z = (X - mean) * weight, which is never formed whole.
     The short side is that of the Gram matrix: columns if `tall`, and rows otherwise.
@@ -49,41 +82,21 @@ class Source(ABC):
 
     resolution = 1e-13  # singular values below this share of the largest are not told from 0
     has_columns = True
-    exacting = False  # whether the spectrum spans too many decades for a Gram matrix
-    checkable = True  # whether real rows and columns can be set against all the eigenvectors
     complex = False
-    known_noise: float | None = None  # the variance of one cell of Z
     truncated = False  # whether only the leading eigenvalues can be had
-    provisional = False  # whether those are only to report, and a whitened source gets counted
-    # What the user declared.
-    ordered = False  # some columns are ordered categories
-    noise_variance: Floats | None = None  # of each column of X
-    weights: Floats | None = None  # one for each row of `unweighted`, if the sample has weights
-    unweighted: RowSource | None = None
 
-    def __init__(self, n: int, p: int, centred: bool, epsilon: float | Floats) -> None:
+    def __init__(
+        self,
+        n: int,
+        p: int,
+        centred: bool,
+        epsilon: float | Floats,
+        moments: Moments | None = None,
+    ) -> None:
         self.n, self.p, self.centred, self.epsilon = n, p, centred, epsilon
-        self.dof = self.divisor = n - centred  # the second turns a Gram matrix into a covariance
-        self.features = p  # the dimension of the space that the rows lie in
-        self.tall = self.dof >= p
-        self._moments: Moments | None = None
-
-    @property
-    def size(self) -> int:
-        """The number of eigenvalues."""
-        return min(self.dof, self.features)
-
-    def having(self, **facts: Any) -> Self:
-        """The same data with other attributes, such as `dof` or `known_noise`."""
-        source = copy(self)
-        vars(source).update(facts)
-        return source
-
-    def constrained(self, count: int) -> Self:
-        """The same data, known to satisfy `count` linear constraints along the short side."""
-        if self.tall:
-            return self.having(features=self.features - count)
-        return self.having(dof=self.dof - count, divisor=self.divisor - count)
+        self.size = Size(n, n - centred, p, n - centred)
+        self.tall = n - centred >= p
+        self._moments = moments
 
     @property
     def moments(self) -> Moments:
@@ -91,10 +104,6 @@ class Source(ABC):
         if self._moments is None:
             self._moments = self._measure_moments()
         return self._moments
-
-    @moments.setter
-    def moments(self, known: Moments) -> None:
-        self._moments = known
 
     def _measure_moments(self) -> Moments:
         # NaN and infinity pass through on purpose: they are how bad cells are noticed.
@@ -113,15 +122,8 @@ class Source(ABC):
         return np.asarray(self.epsilon)[columns]
 
     def take(self, items: Ints) -> Self:
-        """Some matrices of the stack."""
-        if not self.has_columns or len(items) == len(self.moments.mean):
-            return self
-        moments = Moments(*(field[items] for field in self.moments))
-        return self.having(_moments=moments, **self._taken(items))
-
-    def _taken(self, items: Ints) -> dict[str, Any]:
-        """The attributes that have an entry for each matrix, for some of them."""
-        return {}
+        """Some matrices of the stack. Only a dense source holds more than one."""
+        return self
 
     def root(self, weight: Floats) -> Floats:
         """A square R for which R'R is the Gram matrix."""
@@ -143,8 +145,6 @@ class Source(ABC):
 
 class RowSource(Source):
     """A source that holds the observations themselves."""
-
-    observed: RowSource | None = None  # of imputed data: the same with NaN in the gaps
 
     @abstractmethod
     def project(
@@ -177,15 +177,15 @@ class RowSource(Source):
         """Counts of missing and of infinite cells."""
 
     @abstractmethod
-    def fingerprints(self) -> Hashes:
-        """Hashes of each long-side item, by `quarter` of its places: shape (4, items)."""
+    def levels(self, weights: Floats | None = None) -> Levels:
+        """Gaps are passed over. `weights` has one entry for each row."""
 
 
-def column_weights(source: Source, scale: bool) -> Floats:
+def column_weights(source: Source, size: Size, scale: bool) -> Floats:
     """To unit variances, or else by one factor that keeps squares from overflowing."""
     spread = source.moments.spread
     if scale:
-        return np.asarray((source.divisor / source.n) ** 0.5 / spread)
+        return np.asarray((size.divisor / source.n) ** 0.5 / spread)
     return np.asarray(1 / spread.max(axis=1, keepdims=True)).repeat(source.p, axis=1)
 
 
@@ -194,14 +194,16 @@ def stride(length: int, most: int) -> slice:
     return slice(None, None, -(-length // most))
 
 
-def quarter(places: Ints, length: int) -> Ints:
-    """Even or odd, early or late."""
-    return places % 2 + 2 * (2 * places >= length)
+def tally(block: Floats, weights: Floats | None = None) -> Levels:
+    """`weights` has the shape (B, rows), or is None."""
+    if weights is not None:
+        weights = np.ascontiguousarray(np.broadcast_to(weights[..., None], block.shape))
+    return Levels(*_core.tally(block, weights))
 
 
-def scramble(values: Floats, places: Ints) -> Hashes:
-    """One hash term for each value; 0 for a zero, so sparse and dense data agree."""
-    bits = (values + 0.0).view(np.uint64)  # adding 0 turns -0 into +0
-    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ (bits >> np.uint64(29))) * (2 * places + 1).astype(np.uint64)
-    return (bits ^ (bits >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+def merge_tallies(a: Levels, b: Levels) -> Levels:
+    """Of two sets of rows."""
+    values, counts = (
+        np.concatenate(pair, 2).swapaxes(1, 2).copy() for pair in zip(a, b, strict=True)
+    )
+    return Levels(*_core.tally(values, counts))

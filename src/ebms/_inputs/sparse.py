@@ -6,6 +6,7 @@ r holds the weights of the rows, which are 1 unless the source was reweighted.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from scipy import sparse
 from .._base import arguments as check
 from .._base import parallel
 from .._base.typing import Floats, Ints
-from .source import Digest, Gaps, Hashes, Moments, RowSource, Sums, quarter, scramble
+from .source import Digest, Gaps, Levels, RowSource, Sums, merge_tallies, tally
 
 CELLS_AT_ONCE = 2**20
 
@@ -33,22 +34,24 @@ def with_cells(values: Any, cells: Any) -> Any:
     return sparse.csr_array((cells, values.indices, values.indptr), shape=values.shape)
 
 
-def open_sparse(values: Any, centred: bool, epsilon: float | Floats) -> SparseSource:
-    check.check_sparse_shape(*values.shape)
-    source = SparseSource(values, centred, epsilon)
-    source.truncated = min(values.shape) > check.MAX_SHORT_SIDE
-    source.checkable = not source.truncated
-    return source
-
-
 class SparseSource(RowSource):
     resolution = 3e-7  # the root comes from the Gram matrix
 
-    def __init__(self, values: Any, centred: bool, epsilon: float | Floats) -> None:
+    def __init__(
+        self,
+        values: Any,
+        centred: bool,
+        epsilon: float | Floats,
+        rows: Floats | None = None,
+        centre: Floats | None = None,
+    ) -> None:
+        """`reweighted` gives the last two."""
         super().__init__(values.shape[0], values.shape[1], centred, epsilon)
-        self.values = as_csr(values)
-        self.rows = np.ones(self.n)
-        self.centre: Floats | None = None  # set by `reweighted`
+        self.values, self.truncated = as_csr(values), min(values.shape) > check.MAX_SHORT_SIDE
+        self.rows, self.centre = np.ones(self.n) if rows is None else rows, centre
+
+    def _with(self, values: Any) -> SparseSource:
+        return SparseSource(values, self.centred, self.epsilon)
 
     @property
     def offset(self) -> Floats:
@@ -76,6 +79,9 @@ class SparseSource(RowSource):
             np.maximum.at(high, columns, cells)
         full = self._by_column(lambda *_: None) == self.n
         low, high = np.where(full, (low, high), (np.minimum(low, 0), np.maximum(high, 0)))
+        if self.centre is not None:
+            spread = self._spread(self.centre, high - low, full)
+            return np.zeros((1, self.p)), spread[None], low[None], high[None]
         base = np.where(full, low, 0)
         mean = base + self._by_column(lambda i, j, x: (x - base[j]) / self.n)
         return mean[None], self._spread(mean, high - low, full)[None], low[None], high[None]
@@ -88,13 +94,10 @@ class SparseSource(RowSource):
         return np.asarray(unit * np.sqrt(total / self.n))
 
     def reweighted(self, rows: Floats) -> tuple[RowSource, Floats]:
-        source = self.having(rows=self.rows * rows[0], provisional=False)
-        shares = source.rows**2 / (source.rows**2).sum()
-        centre = source.centre = self.centred * self._by_column(lambda i, j, x: shares[i] * x)
-        full = self._by_column(lambda *_: None) == self.n
-        spread = source._spread(centre, self.moments.span[0], full)[None]
-        source.moments = self.moments._replace(mean=np.zeros_like(spread), spread=spread)
-        return source, centre[None]
+        weights = self.rows * rows[0]
+        shares = weights**2 / (weights**2).sum()
+        centre = self.centred * self._by_column(lambda i, j, x: shares[i] * x)
+        return SparseSource(self.values, self.centred, self.epsilon, weights, centre), centre[None]
 
     def _parts(self, weight: Floats, dwarfs: float) -> tuple[Any, Floats]:
         """S and m. Only a mostly filled column can have a mean that dwarfs its spread and would
@@ -103,7 +106,7 @@ class SparseSource(RowSource):
         outright = np.where(np.abs(mean) > dwarfs * self.moments.spread[0], mean, 0)
         if outright.any():
             ones = sparse.csr_array(np.ones((self.n, 1)))
-            shifted = self.having(values=as_csr(self.values - ones @ sparse.csr_array([outright])))
+            shifted = self._with(self.values - ones @ sparse.csr_array([outright]))
         else:
             shifted = self
         s = shifted.mapped(lambda i, j, x: x * weight[0, j] * self.rows[i])
@@ -112,7 +115,7 @@ class SparseSource(RowSource):
     def squares(self, s: Any, m: Floats) -> Floats:
         """The squared norms of the rows, given S and m."""
         total = self.rows * (self.rows * (m @ m) - 2 * (s @ m))
-        for i, _, x in self.having(values=s).blocks():
+        for i, _, x in self._with(s).blocks():
             total += np.bincount(i, x * x, self.n)
         return np.asarray(np.maximum(total, 0)[None])
 
@@ -181,27 +184,21 @@ class SparseSource(RowSource):
             self._by_column(lambda i, j, x: np.isinf(x)).astype(np.intp),
         )
 
-    def fingerprints(self) -> Hashes:
-        items, length = (self.n, self.p) if self.tall else (self.p, self.n)
-        hashes = np.zeros(4 * items, dtype=np.uint64)
-        for i, j, x in self.blocks():
-            item, place = (i, j) if self.tall else (j, i)
-            np.add.at(hashes, quarter(place, length) * items + item, scramble(x, place))
-        return hashes.reshape(4, items)
+    def levels(self, weights: Floats | None = None) -> Levels:
+        step = CELLS_AT_ONCE // 4 // self.p + 1
+        spans = (slice(start, start + step) for start in range(0, self.n, step))
+        parts = (
+            tally(self.cells(at), None if weights is None else weights[None, at]) for at in spans
+        )
+        return reduce(merge_tallies, parts)
 
     def subset(self, rows: Ints | None, columns: Ints | None) -> SparseSource:
-        values = self.values if rows is None else self.values[rows]
-        values = values if columns is None else values[:, columns]
-        source = SparseSource(values, self.centred, self._epsilon_of(columns))
-        source.truncated, source.checkable = self.truncated, self.checkable
-        source.provisional = self.provisional
-        if self.centre is not None:
-            source.rows = self.rows if rows is None else self.rows[rows]
-            source.centre = self.centre if columns is None else self.centre[columns]
-            source.moments = Moments(
-                *(a if columns is None else a[:, columns] for a in self.moments)
-            )
-        return source
+        values, weights, centre = self.values, self.rows, self.centre
+        if rows is not None:
+            values, weights = values[rows], weights[rows]
+        if columns is not None:
+            values, centre = values[:, columns], None if centre is None else centre[columns]
+        return SparseSource(values, self.centred, self._epsilon_of(columns), weights, centre)
 
 
 def _inner_products(items: Any) -> Floats:

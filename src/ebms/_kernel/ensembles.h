@@ -11,6 +11,9 @@
 #define TIED 1e-9  /* the least relative gap */
 #define MOST_STEPS 20
 #define SETTLED 0.01 /* the gain of a step, in log density */
+#define ROUGHNESS 0.03 /* the median of its log-normal prior, whose log has variance 1 */
+#define CERTAINTY 400  /* a variance given as known is right to 1/sqrt of this, */
+#define MISTAKEN 1e-4  /* or else wrong, with this density on its logarithm */
 
 static const double LANES[CUTS] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
@@ -87,9 +90,9 @@ INLINE double limited(double step, double last) {
 
 /* The Jacobi ensemble for the cuts from `start`: Laplace's integral over the log scale u and the
  * log roughness r, by Newton's method. The shared factors are left out. */
-static void jacobi(const double *e, ptrdiff_t m, ptrdiff_t start, double a, double h, const ebms_constants *noise,
+static void jacobi(const double *e, ptrdiff_t m, ptrdiff_t start, double a, double h,
                    const double *sum, const double *log_sum, const double *digammas, double *value) {
-    const double centre = log(noise->roughness), precision = 1 / (noise->roughness_spread * noise->roughness_spread);
+    const double centre = log(ROUGHNESS), precision = 1;
     double q[CUTS], k[CUTS], r[CUTS], u[CUTS], curvature[CUTS], scale[CUTS], found[CUTS], last[CUTS] = {0};
     EACH_CUT {
         const double left = (double)(m - start) - (double)v;
@@ -152,9 +155,9 @@ static void jacobi(const double *e, ptrdiff_t m, ptrdiff_t start, double a, doub
 
 /* The Laguerre ensemble with other degrees of freedom, for the same cuts. With fewer, its power a is
  * divided by 1 + r M / q; with `more`, M is multiplied by 1 + r. r is integrated out likewise. */
-INLINE void laguerre(const int more, ptrdiff_t m, ptrdiff_t start, double a, double h, const ebms_constants *noise, const double *sum,
+INLINE void laguerre(const int more, ptrdiff_t m, ptrdiff_t start, double a, double h, const double *sum,
                      const double *log_sum, const double *digammas, double *value) {
-    const double centre = log(noise->roughness), precision = 1 / (noise->roughness_spread * noise->roughness_spread);
+    const double centre = log(ROUGHNESS), precision = 1;
     double q[CUTS], r[CUTS], log_total[CUTS], reach[CUTS], power[CUTS], rest[CUTS], last[CUTS] = {0};
     EACH_CUT {
         const double left = (double)(m - start) - (double)v;
@@ -163,7 +166,7 @@ INLINE void laguerre(const int more, ptrdiff_t m, ptrdiff_t start, double a, dou
         const double spread = log_total[v] - vlog(q[v]) - log_sum[start + v] / q[v] + 1e-12;
         const double white = vlog(h * reach[v] * q[v]) - digammas[start + v] / q[v];
         const double flatter = white > spread ? white / spread - 1 : 0;
-        r[v] = more ? vlog(flatter + noise->roughness / q[v]) : first_roughness(q[v], a, h, sum[start + v], shortfall);
+        r[v] = more ? vlog(flatter + ROUGHNESS / q[v]) : first_roughness(q[v], a, h, sum[start + v], shortfall);
     }
     for (int step = 0;; step++) {
         double moved = 0;
@@ -190,18 +193,11 @@ INLINE void laguerre(const int more, ptrdiff_t m, ptrdiff_t start, double a, dou
     }
 }
 
-/* The relative width of the Tracy-Widom law at the edge of q white eigenvalues with n degrees. */
-INLINE double edge_unit(double n, double q) {
-    const double rows = sqrt(n - 0.5), columns = sqrt(q - 0.5);
-    return vlog(1 / rows + 1 / columns) / 3 - vlog(rows + columns);
-}
-
 /* What depends on the shape alone, in EBMS_SHAPE_ROWS rows of `room` places. */
 static void shape_terms(ebms_shape shape, double *out) {
     const ptrdiff_t m = shape.size, room = shape.room;
     const double h = shape.half_beta, longer = fmax(shape.rows, shape.features), a = h * (longer - (double)m + 1);
-    double *ordering = out, *constant = out + room, *digammas = out + 2 * room, *unit = out + 3 * room, *scaled = out + 4 * room;
-    double *run = out + 5 * room;
+    double *ordering = out, *constant = out + room, *digammas = out + 2 * room, *scaled = out + 3 * room, *run = out + 4 * room;
     SIMD() for (int t = 0; t < (int)room; t++) {
         const double left = (double)m - (double)t, q = left > 1 ? left : 1, d = t > 1 ? t : 1, first = rough_lgamma(1 + h);
         double second;
@@ -210,7 +206,6 @@ static void shape_terms(ebms_shape shape, double *out) {
         run[t] = gamma_run(a, q, h);
         constant[t] = rough_lgamma(q + 1) - gamma_run(1 + h, q, h) + q * first - run[t];
         gamma_run_slopes(a, q, h, digammas + t, &second);
-        unit[t] = edge_unit(longer - (double)m + q, q);
         scaled[t] = rough_lgamma(q * (a + h * (q - 1)));
     }
 }
@@ -229,14 +224,13 @@ static void spread_ties(double *e, ptrdiff_t m, double longer) {
     }
 }
 
-/* `scratch` has EBMS_SCRATCH_ROWS rows, and `out` the rows that model.h names. Returns the log
- * Jacobian from the whole matrix to its log eigenvalues. */
-static double ensembles(const double *values, ebms_shape shape, const ebms_constants *noise, const double *terms,
+/* `scratch` has EBMS_SCRATCH_ROWS rows, and `out` the rows that model.h names. */
+static void ensembles(const double *values, ebms_shape shape, const double *terms,
                         double *scratch, double *out) {
     const ptrdiff_t m = shape.size, cuts = shape.cuts, room = shape.room;
     const double h = shape.half_beta, longer = fmax(shape.rows, shape.features), a = h * (longer - (double)m + 1);
-    const double *ordering = terms, *constant = terms + room, *digammas = terms + 2 * room, *scaled = terms + 4 * room;
-    const double *run = terms + 5 * room;
+    const double *ordering = terms, *constant = terms + room, *digammas = terms + 2 * room, *scaled = terms + 3 * room;
+    const double *run = terms + 4 * room;
     double *e = scratch, *log_e = out + EBMS_LOG_VALUE * room, *sum = e + room, *log_sum = sum + room, *pairs = log_sum + room;
     double *white = out + EBMS_WHITE * room, *coloured = out + EBMS_COLOURED * room;
     double *fewer = out + EBMS_FEWER * room, *more = out + EBMS_MORE * room, *even = out + EBMS_EVEN * room;
@@ -247,7 +241,6 @@ static double ensembles(const double *values, ebms_shape shape, const ebms_const
     for (ptrdiff_t j = m; j < room; j++) e[j] = 0;
     spread_ties(e, m, longer);
     SIMD() for (ptrdiff_t j = 0; j < room; j++) log_e[j] = vlog(e[j] > 0 ? e[j] : 1);
-    memcpy(out + EBMS_UNIT * room, terms + 3 * room, sizeof(double) * (size_t)room);
 
     repulsion(e, m, cuts, 1, pairs);
     double rest = 0, logs = 0, apart = 0;
@@ -255,21 +248,20 @@ static double ensembles(const double *values, ebms_shape shape, const ebms_const
         if (t < m) rest += e[t], logs += log_e[t], apart += t < cuts ? pairs[t] : 0;
         sum[t] = t < m ? rest : 1, log_sum[t] = logs, pairs[t] = constant[t] + 2 * h * apart + a * logs;
     }
-    const double jacobian = pairs[0] + h * (double)m * longer * log(unit);
     SIMD() for (int t = 0; t < (int)cuts; t++) {
         const double q = (double)m - (double)t, k = q * (a + h * (q - 1));
         white[t] = pairs[t] + scaled[t] - k * vlog(sum[t]);
     }
     /* Once what is left is white, later cuts have next to no weight under the other laws, and
      * keep the odds against white that they had reached. */
-    const double never = noise->coloured < 1e-200 ? -1e200 : 0;
+    const double never = shape.only_white ? -1e200 : 0;
     double odds[3] = {never, never, never};
     ptrdiff_t start = 0;
     for (int is_white = never < 0; start < cuts && !is_white; start += CUTS) {
         const ptrdiff_t last = start + CUTS < cuts ? start + CUTS - 1 : cuts - 1;
-        jacobi(e, m, start, a, h, noise, sum, log_sum, digammas, coloured + start);
-        laguerre(0, m, start, a, h, noise, sum, log_sum, digammas, fewer + start);
-        laguerre(1, m, start, a, h, noise, sum, log_sum, digammas, more + start);
+        jacobi(e, m, start, a, h, sum, log_sum, digammas, coloured + start);
+        laguerre(0, m, start, a, h, sum, log_sum, digammas, fewer + start);
+        laguerre(1, m, start, a, h, sum, log_sum, digammas, more + start);
         for (ptrdiff_t t = start; t <= last; t++) coloured[t] += pairs[t], fewer[t] += pairs[t] + run[t], more[t] += pairs[t] + run[t];
         if (last == m - 1) coloured[last] = fewer[last] = more[last] = white[last];
         odds[0] = coloured[last] - white[last], odds[1] = fewer[last] - white[last], odds[2] = more[last] - white[last];
@@ -278,10 +270,10 @@ static double ensembles(const double *values, ebms_shape shape, const ebms_const
     for (ptrdiff_t t = start; t < cuts; t++) coloured[t] = white[t] + odds[0], fewer[t] = white[t] + odds[1], more[t] = white[t] + odds[2];
     /* A known variance is a gamma prior on the precision, where the scale was free, unless it is wrong. */
     for (ptrdiff_t t = 0; shape.variance > 0 && t < cuts; t++) {
-        const double q = (double)(m - t), k = q * (a + h * (q - 1)), s = noise->certainty;
+        const double q = (double)(m - t), k = q * (a + h * (q - 1)), s = CERTAINTY;
         const double ratio = s * shape.variance / (h * unit * sum[t]);
         const double right = lgamma(k + s) - lgamma(k) - lgamma(s) + s * log(ratio) - (k + s) * log1p(ratio);
-        const double factor = log(exp(right) + noise->mistaken);
+        const double factor = log(exp(right) + MISTAKEN);
         white[t] += factor, coloured[t] += factor, fewer[t] += factor, more[t] += factor;
     }
 
@@ -301,5 +293,4 @@ static double ensembles(const double *values, ebms_shape shape, const ebms_const
         const double density = ordering[t] - gamma_run(power, d, h) + 2 * h * pairs[t] + power * log_top[t] + rough_lgamma(k) - k * vlog(top[t]);
         even[t] = t > 1 ? density : 0;
     }
-    return jacobian;
 }

@@ -15,6 +15,12 @@ typedef struct {
 
 #define EBMS_STRIP 12 /* eigenvectors found at once */
 #define EBMS_GROUP 16 /* matrices solved at once */
+#define EBMS_LEVELS 12 /* the most distinct values of a rating */
+#define EBMS_TERMS 16 /* of the series for a correlation of ratings */
+#define EBMS_SUMS 8 /* what `digest` gives for each vector */
+#define EBMS_VECTORS 12 /* the most that features are made from, */
+#define EBMS_POINTS 400 /* and the most rows or columns that are clustered */
+#define EBMS_FEATURE_ROOM(m) (7 * ((m) + 32))
 #define EBMS_LANES_ROOM(m) (4 * (m) * ((m) + 9) + 32)
 
 /* The vectorised loops, compiled once for each instruction set. */
@@ -36,11 +42,16 @@ typedef struct {
     void (*leading_vectors)(const double *reflectors, const double *band, const double *values,
                             ptrdiff_t m, ptrdiff_t count, double *scratch, double *out);
     void (*shape_terms)(ebms_shape shape, double *out);
-    double (*ensembles)(const double *values, ebms_shape shape, const ebms_constants *constants,
-                        const double *terms, double *scratch, double *out);
-    void (*tiers)(const double *laws, ebms_shape shape, const ebms_constants *constants,
-                  const double *distance, double *scratch, double *major, double *detectable,
-                  double *digest);
+    void (*ensembles)(const double *values, ebms_shape shape, const double *terms, double *scratch, double *out);
+    void (*digest)(const double *vectors, ptrdiff_t count, ptrdiff_t length, double *leverage, double *out);
+    void (*tally)(const double *x, const double *weights, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
+                  double *values, double *counts);
+    void (*linearise)(double *correlation, const double *hermite, ptrdiff_t p, double rows);
+    void (*gap_features)(const double *values, const double *logs, ebms_shape shape, double *scratch, double *out,
+                         ptrdiff_t stride);
+    void (*cut_features)(const double *weights, ptrdiff_t cuts, double *scratch, double *out, ptrdiff_t stride);
+    void (*side_features)(const double *sums, const double *points, ptrdiff_t vectors, ptrdiff_t count, double length,
+                          int constant, const double *values, ptrdiff_t m, double *out, ptrdiff_t stride);
 } ebms_simd;
 
 /* The index-th variant this processor can run, slowest first; NULL past the last. */
@@ -74,7 +85,6 @@ typedef struct {
     int own_grid; /* the caller has filled in the grid's phi and width */
     ebms_spacing spacing;
     ptrdiff_t first, last;
-    int every_phi; /* find phi* even where a single candidate is plausible */
 } ebms_rule;
 
 enum { EBMS_ONE_PHASE = 1, EBMS_PHI_EDGE = 2 };
@@ -82,13 +92,13 @@ enum { EBMS_ONE_PHASE = 1, EBMS_PHI_EDGE = 2 };
 /* Each array has one entry for each candidate. */
 typedef struct {
     double *variance;     /* the noise estimates, relative to that of d = 0 */
-    double *support;      /* the sharpest curve, or else the averaged posterior's mass */
+    double *support;      /* the sharpest curve, or else each candidate's merit */
     double *best_phi;     /* phi*, were this candidate the answer */
     int status;
 } ebms_choice;
 
-/* The norms are those of the data rescaled to a noise estimate of 1 at d = 0. Averages over the
- * phi that peak at a `plausible` candidate; or, if that is NULL, keeps the sharpest curve. */
+/* The norms are those of the data rescaled to a noise estimate of 1 at d = 0. Finds the best
+ * phi for each `plausible` candidate; or, if that is NULL, keeps the sharpest curve. */
 int ebms_choose(const ebms_simd *simd, ebms_spectrum spectrum, const ebms_norms *norms,
                 const char *plausible, const ebms_rule *rule, ebms_grid *grid,
                 ebms_choice *choice);

@@ -17,10 +17,7 @@ cdef extern from "kernel.h" nogil:
         double features
         double half_beta
         double variance
-
-    ctypedef struct ebms_constants:
-        double roughness
-        double roughness_spread
+        int only_white
 
     ctypedef struct ebms_simd:
         const char *name
@@ -38,10 +35,16 @@ cdef extern from "kernel.h" nogil:
         void (*leading_vectors)(const double *, const double *, const double *, ptrdiff_t,
                                 ptrdiff_t, double *, double *) noexcept nogil
         void (*shape_terms)(ebms_shape, double *) noexcept nogil
-        double (*ensembles)(const double *, ebms_shape, const ebms_constants *, const double *,
-                            double *, double *) noexcept nogil
-        void (*tiers)(const double *, ebms_shape, const ebms_constants *, const double *, double *,
-                      double *, double *, double *) noexcept nogil
+        void (*ensembles)(const double *, ebms_shape, const double *, double *, double *) noexcept nogil
+        void (*digest)(const double *, ptrdiff_t, ptrdiff_t, double *, double *) noexcept nogil
+        void (*tally)(const double *, const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t, double *,
+                      double *) noexcept nogil
+        void (*linearise)(double *, const double *, ptrdiff_t, double) noexcept nogil
+        void (*gap_features)(const double *, const double *, ebms_shape, double *, double *,
+                             ptrdiff_t) noexcept nogil
+        void (*cut_features)(const double *, ptrdiff_t, double *, double *, ptrdiff_t) noexcept nogil
+        void (*side_features)(const double *, const double *, ptrdiff_t, ptrdiff_t, double, int,
+                              const double *, ptrdiff_t, double *, ptrdiff_t) noexcept nogil
 
     ctypedef struct ebms_spectrum:
         const double *values
@@ -67,7 +70,6 @@ cdef extern from "kernel.h" nogil:
         ebms_spacing spacing
         ptrdiff_t first
         ptrdiff_t last
-        int every_phi
 
     ctypedef struct ebms_choice:
         double *variance
@@ -84,9 +86,13 @@ cdef extern from "kernel.h" nogil:
         EBMS_LAW_ROWS
         EBMS_SHAPE_ROWS
         EBMS_SCRATCH_ROWS
-        EBMS_LOG_EVIDENCE
-        EBMS_DIGEST
+        EBMS_LEVELS
+        EBMS_TERMS
+        EBMS_SUMS
+        EBMS_VECTORS
+        EBMS_POINTS
 
+    ptrdiff_t EBMS_FEATURE_ROOM(ptrdiff_t)
     ptrdiff_t EBMS_LANES_ROOM(ptrdiff_t)
     const ebms_simd *ebms_variant(int)
     ptrdiff_t ebms_grid_capacity(ptrdiff_t, ebms_spacing)

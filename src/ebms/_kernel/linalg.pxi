@@ -3,7 +3,7 @@
 
 from libc.string cimport memcpy
 from scipy.linalg.cython_blas cimport dgemm, dsyrk
-from scipy.linalg.cython_lapack cimport dsterf, dsytrd
+from scipy.linalg.cython_lapack cimport dpotrf, dsterf, dsytrd, dtrtri
 
 cdef enum:
     SMALL = 128  # up to this size, tridiagonal.h and lanes.h beat LAPACK
@@ -106,6 +106,26 @@ def tridiagonalise(double[:, :, ::1] matrices):
                 out[b, j] = work[m - 1 - j]
     require(info == 0, "the eigenvalues did not converge")
     return values, bands
+
+
+def inverse_roots(const double[:, :, ::1] matrices, const double[::1] ridge):
+    cdef int m = matrices.shape[1], info = 0
+    require(matrices.shape[2] == m and ridge.shape[0] == matrices.shape[0], "shapes disagree")
+    cdef ptrdiff_t b, i, j
+    result = np.zeros((matrices.shape[0], m, m))
+    cdef double[:, :, ::1] out = result
+    with nogil:
+        for b in range(matrices.shape[0]):
+            for i in range(m):
+                memcpy(&out[b, i, 0], &matrices[b, i, 0], (i + 1) * sizeof(double))
+                out[b, i, i] += ridge[b]
+            dpotrf("U", &m, &out[b, 0, 0], &m, &info)
+            if info == 0:
+                dtrtri("U", "N", &m, &out[b, 0, 0], &m, &info)
+            for i in range(m if info else 0):
+                for j in range(i + 1):
+                    out[b, i, j] = i == j
+    return result
 
 
 def leading_vectors(const double[:, :, ::1] factors, const double[:, :, ::1] band,

@@ -4,7 +4,9 @@
 #include <math.h>
 #include <stddef.h>
 
-#define POLY_LEVELS 12 /* at most; this value itself marks a gap */
+#include "kernel.h"
+
+#define POLY_LEVELS EBMS_LEVELS /* this value itself marks a gap */
 #define POLY_SIDE (POLY_LEVELS + 1)
 #define POLY_MOST_ANGLE 1.526 /* the correlation is sin(angle), and stays within 0.999 */
 #define POLY_TWO_PI 6.283185307179586

@@ -6,8 +6,6 @@ cdef extern from "polychoric.h" nogil:
                   const double *cuts, const ptrdiff_t *levels, ptrdiff_t first,
                   double *correlation, double *information)
 
-MOST_LEVELS = POLY_LEVELS
-
 
 def polychoric(const unsigned char[:, ::1] codes, const double[::1] weights,
                const double[:, ::1] cuts, const Py_ssize_t[::1] levels, ptrdiff_t item):

@@ -1,5 +1,5 @@
 /* The paper's evidence along a grid of phi: find each curve's peak and criterion, and either keep
- * the sharpest curve or average the conditional posteriors. */
+ * the sharpest curve or find the best curve for each candidate. */
 #include "curves.h"
 
 static ptrdiff_t argmax(const double *x, ptrdiff_t count) {
@@ -50,29 +50,21 @@ static void keep_sharpest(curves *c, const ebms_rule *rule, ebms_grid *grid, ebm
     settle(c, grid->phi[best], choice);
 }
 
-/* `mass` and `merit` are scratch arrays with one place for each candidate on the curves. */
-static void average(curves *c, const char *plausible, double *mass, double *merit,
-                    ebms_grid *grid, ebms_choice *choice) {
-    for (ptrdiff_t j = 0; j < c->count; j++) mass[j] = 0, merit[j] = -INFINITY;
+/* A candidate's merit is the criterion of the sharpest curve that peaks there. If none does, it is
+ * the least fall from a peak, and so negative. */
+static void rate_candidates(curves *c, const char *plausible, ebms_grid *grid, ebms_choice *choice) {
     for (ptrdiff_t g = 0; g < grid->count; g++) {
         const double *curve = next_curve(c, grid, g);
         const ptrdiff_t k = argmax(curve, c->count);
         const double sharpness = criterion(curve, k, c->count);
-        double total = 0;
         for (ptrdiff_t j = 0; j < c->count; j++) {
-            /* phi* is the sharpest curve that peaks at d, or else the one that comes closest. */
-            const double fall = curve[j] - curve[k], score = j == k ? sharpness : fall;
-            if (score > merit[j]) merit[j] = score, choice->best_phi[c->dims[j]] = grid->phi[g];
-            if (fall > -NEGLIGIBLE) total += exp(fall);
+            const ptrdiff_t d = c->dims[j];
+            const double merit = j == k ? sharpness : curve[j] - curve[k];
+            if (merit > choice->support[d]) choice->support[d] = merit, choice->best_phi[d] = grid->phi[g];
         }
         grid->peak[g] = (double)c->dims[k];
         grid->criterion[g] = plausible[c->dims[k]] ? sharpness : NAN;
-        if (!plausible[c->dims[k]]) continue;
-        const double weight = grid->width[g] * log1p(sharpness) / total;
-        for (ptrdiff_t j = 0; j < c->count; j++)
-            if (curve[j] - curve[k] > -NEGLIGIBLE) mass[j] += weight * exp(curve[j] - curve[k]);
     }
-    for (ptrdiff_t j = 0; j < c->count; j++) choice->support[c->dims[j]] = mass[j];
 }
 
 static int sharpest(curves *c, const ebms_rule *rule, char *wanted, ebms_grid *grid, ebms_choice *choice) {
@@ -84,21 +76,13 @@ static int sharpest(curves *c, const ebms_rule *rule, char *wanted, ebms_grid *g
     return 0;
 }
 
-static int averaged(curves *c, ptrdiff_t m, const char *plausible, const ebms_rule *rule, double *scratch,
-                    ebms_grid *grid, ebms_choice *choice) {
-    ptrdiff_t open = 0;
-    for (ptrdiff_t d = 0; d < m; d++) {
-        choice->support[d] = 0, open += plausible[d];
-        /* The criterion needs each plausible candidate's neighbours too. */
+static int each_candidate(curves *c, ptrdiff_t m, const char *plausible, const ebms_rule *rule, ebms_grid *grid,
+                          ebms_choice *choice) {
+    for (ptrdiff_t d = 0; d < m; d++) /* the criterion needs each one's neighbours too */
         if (plausible[d] || (d > 0 && plausible[d - 1]) || (d + 1 < m && plausible[d + 1])) c->dims[c->count++] = d;
-    }
-    if (open < 2 - rule->every_phi) return 0;
     if (!rule->own_grid && ebms_fill_grid(c->variance, 0, c->dims[c->count - 1], plausible, rule->spacing, grid))
         return -1;
-    average(c, plausible, scratch, scratch + m, grid, choice);
-    const double usual = choice->best_phi[c->dims[argmax(scratch, c->count)]];
-    for (ptrdiff_t d = 0; d < m; d++)
-        if (isnan(choice->best_phi[d])) choice->best_phi[d] = usual;
+    rate_candidates(c, plausible, grid, choice);
     int peaks = 0;
     for (ptrdiff_t g = 0; g < grid->count; g++) peaks |= plausible[(ptrdiff_t)grid->peak[g]];
     if (rule->own_grid && !peaks) choice->status |= EBMS_PHI_EDGE;
@@ -120,18 +104,16 @@ int ebms_choose(const ebms_simd *simd, ebms_spectrum spectrum, const ebms_norms 
                 ebms_choice *choice) {
     const ptrdiff_t m = spectrum.size;
     curves c = {.simd = simd, .norms = norms, .variance = choice->variance};
-    double *scratch = malloc((size_t)(2 * m) * sizeof *scratch);
     char *marks = calloc((size_t)m, 1);
     int failed = -1;
-    if (open_curves(&c, m) == 0 && scratch && marks) {
+    if (open_curves(&c, m) == 0 && marks) {
         estimate_noise(spectrum, rule->paper, choice->variance);
         for (ptrdiff_t d = 0; d < m; d++) choice->support[d] = -INFINITY, choice->best_phi[d] = NAN;
         choice->status = 0;
-        failed = plausible ? averaged(&c, m, plausible, rule, scratch, grid, choice)
+        failed = plausible ? each_candidate(&c, m, plausible, rule, grid, choice)
                            : sharpest(&c, rule, marks, grid, choice);
     }
     close_curves(&c);
-    free(scratch);
     free(marks);
     return failed;
 }

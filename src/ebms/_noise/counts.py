@@ -9,19 +9,21 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from .._base import arguments as check
 from .._base.typing import Bools, Floats
-from .._cleaning.whitening import Whitening
+from .._cleaning.clean import Clean
 from .._inputs.dense import DenseSource
-from .._inputs.source import RowSource, Source, stride
-from .model import Hints, NoiseModel, Whitened
-from .values import LARGEST_COUNT, confirmed, could_be, each, extremes, observations
-from .white import Tail, tail_of
+from .._inputs.source import RowSource, Size, stride
+from .._spectrum.cuts import weigh_cuts
+from .._spectrum.decomposition import decompose
+from .._spectrum.shrinkage import noise_variance
+from .whitening import Whitened, Whitening
 
+LARGEST_COUNT = 1e15
 EXCERPT = (600, 200)  # rows and columns, enough to measure the overdispersion to a few percent
 MOST_SWEEPS = 50
 MOST_OVERDISPERSION = 0.9
@@ -29,27 +31,21 @@ MUTED = 1e-10  # the variance left to a thin line; above 0, so that the scaling 
 THIN = 5  # a line with fewer counts is too far from normal to follow the law of white noise
 
 
-class Law(NamedTuple):
-    overdispersion: float  # b
-    tail: Tail  # of the excerpt, biwhitened
-
-
-def whiten(source: Source, hints: Hints) -> Whitened:
-    counts = observations(source)
+def whiten(data: Clean) -> Whitened:
+    counts, observed = data.cells, data.observed
     assert counts is not None
-    low, high = extremes(counts)
-    if low.min() < 0 or high.max() > LARGEST_COUNT:
+    assert observed is not None
+    seen = counts.moments[4:] if observed is counts else observed.cells()
+    if np.nanmin(seen) < 0 or np.nanmax(seen) > LARGEST_COUNT:
         fix = f"another model, or the raw counts: X has values outside 0 to {LARGEST_COUNT:g}"
         raise check.invalid("noise", "counts", fix)
-    b = np.array([_law(_excerpt(item)).overdispersion for item in each(counts)])
-    # A stack has one size, so data sets with thin lines are sent alone.
-    thin = thin_lines(counts) if len(b) == 1 else (False, False)
-    rows, columns = _scaling(counts, b[:, None, None] if len(b) > 1 else b[0], thin)
-    scaled, centre = counts.reweighted(rows)
-    dof, features = scaled.dof - int(np.sum(thin[0])), scaled.features - int(np.sum(thin[1]))
-    return Whitened(
-        scaled.having(dof=dof, features=features), columns, Whitening(centre, columns, rows)
-    )
+    thin = thin_lines(counts)
+    rows, columns = _scaling(counts, _overdispersion(_excerpt(counts)), thin)
+    n, dof, features, divisor = data.spectrum.size
+    if data.weights is not None:
+        n, dof, _, divisor = counts.size
+    size = Size(n, dof - int(thin[0].sum()), features - int(thin[1].sum()), divisor)
+    return Whitened(decompose(counts.reweighted(rows)[0], size, columns), Whitening(columns, rows))
 
 
 def thin_lines(source: RowSource) -> tuple[Bools, Bools]:
@@ -59,17 +55,19 @@ def thin_lines(source: RowSource) -> tuple[Bools, Bools]:
     rows = sums.by_row(np.ones((stack, source.p))) < THIN
     columns = sums.by_column(np.ones((stack, source.n))) < THIN
     for thin, length in (rows, source.n), (columns, source.p):
-        thin &= (thin.sum(axis=1, keepdims=True) < length / 2 - 3) & (length < 8 * source.size)
+        thin &= (thin.sum(axis=1, keepdims=True) < length / 2 - 3) & (
+            length < 8 * source.size.short
+        )
     return rows, columns
 
 
-def _variance(b: float | Floats, x: Floats) -> Floats:
+def _variance(b: float, x: Floats) -> Floats:
     counts = np.maximum(x, 0)  # an imputed cell can be negative
     return counts * (1 - b + b * counts)
 
 
 def _scaling(
-    source: RowSource, b: float | Floats, thin: tuple[Any, Any] = (False, False)
+    source: RowSource, b: float, thin: tuple[Any, Any] = (False, False)
 ) -> tuple[Floats, Floats]:
     """Sinkhorn's iteration. Half a count is added to each line, so an empty one stays finite."""
     variances, stack = source.sums(partial(_variance, b)), len(source.moments.mean)
@@ -126,52 +124,27 @@ def _excerpt(source: RowSource) -> DenseSource:
     return DenseSource(cells if min(cells.shape) > 2 else np.eye(3), False, 0.0)
 
 
-def _law(excerpt: DenseSource) -> Law:
+def _overdispersion(excerpt: DenseSource) -> float:
     """The b at which the noise has variance 1. One over that variance is nearly linear in b."""
 
-    def tried(b: float) -> Law:
+    def precision(b: float) -> float:
         rows, columns = _scaling(excerpt, b)
         x, factors = excerpt.values, rows.T * columns
-        expected = np.mean(_variance(b, x) * factors**2)
-        return Law(b, tail_of(x * (factors / np.sqrt(expected))))
+        z = x * (factors / np.sqrt(np.mean(_variance(b, x) * factors**2)))
+        size, values = (
+            excerpt.size,
+            decompose(DenseSource(z, False, 0.0), excerpt.size, np.ones_like(columns)).values,
+        )
+        cut = np.minimum(weigh_cuts(values, size).likeliest, size.short // 3)
+        return 1 / noise_variance(values, cut, size.dof, size.features).item()
 
-    law = poisson = tried(0.0)
-    extra = poisson.tail.variance - 1
-    if extra < 0.003:
-        return law
+    before, was = 0.0, precision(0.0)
+    if (extra := 1 / was - 1) < 0.003:
+        return 0.0
     b = min(extra / excerpt.values.mean(), 0.3)
     for _ in range(6):
-        old, law = law, tried(b)
-        was, now = 1 / old.tail.variance, 1 / law.tail.variance
-        if abs(now - 1) < min(0.02, extra / 8) or now == was:
+        if abs((now := precision(b)) - 1) < min(0.02, extra / 8) or now == was:
             break
-        step = (1 - now) * (b - old.overdispersion) / (now - was)
-        b = float(np.clip(b + step, b / 10, MOST_OVERDISPERSION))
-    return law
-
-
-def recognises(source: Source) -> Bools:
-    return confirmed(source, could_be(source)[0] > source.ordered, _plainly_counts)
-
-
-def _plainly_counts(source: RowSource) -> bool:
-    """Whole numbers are also rounded measurements, so the noise must be seen to follow the law."""
-    if source.size < 6 or source.size < min(source.n - source.centred, source.p) - 1:
-        return False
-    excerpt = _excerpt(source)
-    b, tail = _law(excerpt)
-    if not 0.7 < tail.variance < 1.3:
-        return False
-    # A variance that equals the mean is no accident.
-    if b < 0.02 and abs(tail.variance - 1) < 0.15 and tail.excess < 4 * tail.chance:
-        return True
-    # Nor do measurements hold many zeros. Real counts have minor structure, which is allowed for.
-    if np.mean(excerpt.values == 0) > 0.1 and tail.excess < 0.1 + 4 * tail.chance:
-        return True
-    centred = excerpt.values - excerpt.values.mean(axis=0)
-    standard = centred / np.maximum(centred.std(axis=0), 1e-300)
-    rival = min(tail_of(z).excess for z in (excerpt.values, standard))
-    return rival > max(2 * tail.excess, 4 * tail.chance)
-
-
-MODEL = NoiseModel(whiten, "counts_biwhitened", recognises)
+        step = (1 - now) * (b - before) / (now - was)
+        before, was, b = b, now, float(np.clip(b + step, b / 10, MOST_OVERDISPERSION))
+    return b

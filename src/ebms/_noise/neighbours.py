@@ -5,21 +5,17 @@ Along each side the noise is taken as autoregressive, and replaced by its innova
 
 from __future__ import annotations
 
-from typing import Any
-
 import numpy as np
 
-from .._base import arguments as check
-from .._base.typing import Bools, Floats, Ints
-from .._cleaning.spectra import Look, Spectrum
-from .._cleaning.whitening import Whitening, filtered
+from .._base.typing import Floats
 from .._inputs.dense import DenseSource
-from .._inputs.source import RowSource, Source
-from . import unequal
-from .levels import residuals
-from .model import Hints, NoiseModel, Whitened
+from .._inputs.source import RowSource, column_weights
+from .._spectrum.decomposition import Decomposition, decompose, of_gram
+from .equalise import equalised
+from .whitening import Whitened, Whitening, filtered
 
-MOST_CELLS = 2**24  # the filtered matrix is held in memory
+SAMPLE_CELLS = 2**18
+MOST_COMPONENTS = 10  # that are cut down before the noise is measured
 MOST_LAGS = 12
 OWN_SHARE = 0.02  # of the noise is taken as unshared, so that no frequency is raised without bound
 # Lag-1 correlations worth filtering. Rows that are merely sorted by group show a weak one, and
@@ -27,56 +23,43 @@ OWN_SHARE = 0.02  # of the noise is taken as unshared, so that no frequency is r
 ALONG_ROWS, DOWN_COLUMNS = 0.15, 0.35
 
 
-def whiten(source: Source, hints: Hints) -> Whitened:
-    if not isinstance(source, RowSource) or source.weights is not None:
-        raise check.invalid(
-            "noise", "neighbours", "another model: this one needs the rows, unweighted"
-        )
-    if source.n * source.p > MOST_CELLS:
-        raise check.invalid("noise", "neighbours", f"'auto' for more than {MOST_CELLS:,} cells")
-    look = hints.look_as_is or hints.look
-    spectrum, counts = look(source, unequal.whiten(source).weight)
-    return refine(spectrum, np.minimum(counts.major, source.size // 2), look)
-
-
-def suspected(residuals: Floats, counts: Ints) -> Bools:
-    along = _shared(residuals, counts, ALONG_ROWS)
-    return np.asarray(along | _shared(residuals.swapaxes(1, 2), counts, DOWN_COLUMNS))
-
-
-def refine(spectrum: Spectrum, counts: Ints, look: Look) -> Whitened:
-    """From data with equalised columns. Shared noise can pass for components there, so if the
-    filtered data show fewer, it is measured again."""
-    found = _filter(spectrum, residuals(spectrum, counts), counts)
-    fewer = np.minimum(look(found.source, found.weight)[1].major, counts)
-    return _filter(spectrum, residuals(spectrum, fewer), fewer) if any(fewer < counts) else found
-
-
-def _filter(spectrum: Spectrum, residuals: Floats, counts: Ints) -> Whitened:
-    source, weight = spectrum.source, spectrum.weight
+def whiten(spectrum: Decomposition) -> Whitened:
+    source, size = spectrum.source, spectrum.size
     assert isinstance(source, RowSource)
+    _, weight, _, gram, _ = equalised(spectrum, by_row=False)
+    count = max(min(MOST_COMPONENTS, size.short // 4), 1)
+    residuals = _residuals(source, of_gram(source, size, weight, gram), count)
     if residuals.shape[2] == source.p:  # equalising saw only what a column does not share
         levels = np.sqrt(np.einsum("bij,bij->bj", residuals, residuals)).clip(1e-150)
         weight, residuals = weight / levels, residuals / levels[:, None]
-    column_filter = _innovations(residuals, counts, source.p, ALONG_ROWS)
-    row_filter = _innovations(residuals.swapaxes(1, 2), counts, source.n, DOWN_COLUMNS)
-    centre = source.moments.mean
-    z = (source.cells() - centre[:, None]) * weight[:, None]
+    column_filter = _innovations(residuals, source.p, ALONG_ROWS)
+    row_filter = _innovations(residuals.swapaxes(1, 2), source.n, DOWN_COLUMNS)
+    z = (source.cells() - source.moments.mean[:, None]) * weight[:, None]
     if row_filter is not None:
         z = filtered(row_filter, z.swapaxes(1, 2)).swapaxes(1, 2)
         if source.centred:  # by generalised least squares
             ones = row_filter.sum(axis=1)[:, None]
-            shift = ones @ z / (ones**2).sum(axis=2, keepdims=True)
-            z -= ones.swapaxes(1, 2) * shift
-            centre = centre + shift[:, 0] / weight
+            z -= ones.swapaxes(1, 2) * (ones @ z / (ones**2).sum(axis=2, keepdims=True))
     if column_filter is not None:
         z = filtered(column_filter, z)
     white = DenseSource(np.ascontiguousarray(z), False, 0.0)
-    facts = ("centred", "dof", "divisor", "features", "tall", "exacting")
-    white = white.having(_moments=white.moments, **{name: getattr(source, name) for name in facts})
-    after = unequal.whiten(white).weight
+    after = equalised(decompose(white, size, column_weights(white, size, True)), False).weight
     column_filter = after[:, None] * (1 if column_filter is None else column_filter)
-    return Whitened(white, after, Whitening(centre, weight, None, column_filter, row_filter))
+    whitening = Whitening(weight, None, column_filter, row_filter)
+    return Whitened(decompose(white, size, after, spectrum.precise), whitening)
+
+
+def _residuals(source: RowSource, spectrum: Decomposition, count: int) -> Floats:
+    """Z with its leading components cut down to the level of the next, for an unbroken run of the
+    long side: (B, rows, columns). Removing them outright would leave holes in the noise."""
+    level = spectrum.values[:, count : count + 1] / spectrum.values[:, :count]
+    axes = spectrum.axes(count) * np.sqrt(1 - np.sqrt(level.clip(max=1)))[..., None]
+    run, whole = slice(max(SAMPLE_CELLS // spectrum.size.short, 256)), slice(None)
+    rows, columns = (run, whole) if source.tall else (whole, run)
+    z = source.cells(rows, columns) - source.moments.mean[:, None, columns]
+    z *= spectrum.weight[:, None, columns]
+    z -= z @ axes.swapaxes(1, 2) @ axes if source.tall else axes.swapaxes(1, 2) @ (axes @ z)
+    return z
 
 
 def _correlations(residuals: Floats, lags: int) -> Floats:
@@ -91,16 +74,9 @@ def _correlations(residuals: Floats, lags: int) -> Floats:
     return np.asarray((sums / (sums[0] + 1e-300)).T)
 
 
-def _shared(residuals: Floats, counts: Ints, bar: float) -> Any:
-    _, others, length = residuals.shape
-    # The second term is for what the components take from the noise along with them.
-    error = (others * length) ** -0.5 + 0.75 * np.sqrt(counts) / length
-    return np.abs(_correlations(residuals, 1)[:, 1]) > np.maximum(bar, 4 * error)
-
-
-def _innovations(residuals: Floats, counts: Ints, length: int, bar: float) -> Floats | None:
+def _innovations(residuals: Floats, length: int, bar: float) -> Floats | None:
     """The filter along the last axis; the identity for items whose noise is not shared there."""
-    shared = _shared(residuals, counts, bar)
+    shared = np.abs(_correlations(residuals, 1)[:, 1]) > max(bar, 4 * residuals[0].size ** -0.5)
     if not shared.any():
         return None
     lags = np.arange(min(MOST_LAGS, max(residuals.shape[2] // 6, 1)) + 1)
@@ -110,6 +86,3 @@ def _innovations(residuals: Floats, counts: Ints, length: int, bar: float) -> Fl
     filters = np.linalg.inv(np.linalg.cholesky(correlations[:, abs(lags - lags[:, None])]))
     order = np.minimum(np.arange(length), lags[-1])
     return np.asarray(filters[:, order, order - lags[:, None]] * (lags[:, None] <= order))
-
-
-MODEL = NoiseModel(whiten, "neighbours_whitened")

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from .._base import arguments as check
 from .._base.stored import FORMAT_VERSION, Stored, checked_version, to_plain
 from .._base.typing import Axes, Floats, Ints
-from .._rules.rule import credible
+from .._rules.posterior import credible
 from ..diagnostics import _FORMAT_1_WARNINGS, Diagnostic
 from .labelled import frame, index
 from .sensitivity import Sensitivity, sensitivity
@@ -42,6 +42,7 @@ class Selection(Stored):
         The probability of each of `dims`.
     log_evidence : ndarray
         The paper's exact log-evidence of each of `dims` at `phi`, in the units of the data.
+        Under the default rule it is one input among many, and does not give `bayes_factor`.
     phi : float
         The chosen prior precision, for data rescaled to a noise estimate of 1 at d = 0.
     phi_grid, phi_criterion : ndarray
@@ -54,10 +55,9 @@ class Selection(Stored):
         The variance per column that remains after `n_components`, in the same units.
     n_samples, n_features : int
         The size of the input.
-    equalised : bool
-        Whether the columns' noise was equalised, alone or along with more.
     noise_model : str
-        Named as in the option `noise`. Under "auto", the one that did most for the answer.
+        Named as in the option `noise`. Under "auto" it is "unequal" or "rows" where :func:`pca` would
+        whiten the noise, and otherwise "ordinal" for ratings or "equal".
     settings : dict
         The options used.
     diagnostics : tuple of Diagnostic
@@ -76,7 +76,6 @@ class Selection(Stored):
     noise_variance: float
     n_samples: int
     n_features: int
-    equalised: bool
     settings: dict[str, Any]
     diagnostics: tuple[Diagnostic, ...]
     _model: Surface
@@ -89,6 +88,25 @@ class Selection(Stored):
             f"Selection(n_components={self.n_components}, probability={self.posterior.max():.2f}, "
             f"diagnostics={[finding.code for finding in self.diagnostics]})"
         )
+
+    @property
+    def equalised(self) -> bool:
+        """Whether `noise_model` equalises the columns' noise, alone or along with more."""
+        return self.noise_model in ("unequal", "rows", "neighbours")
+
+    @property
+    def _ordinary(self) -> bool:
+        """Whether the components are those of an ordinary PCA."""
+        return self._model.counted_values is None and not self.equalised
+
+    @property
+    def _has_one_phi(self) -> bool:
+        return bool(self.settings["rule"] == "paper" or len(self.settings["phi"] or ()) == 1)
+
+    @property
+    def _log_factors(self) -> Floats:
+        model = self._model
+        return model.log_support if model.log_factors is None else model.log_factors
 
     @cached_property
     def elbow(self) -> int:
@@ -112,8 +130,7 @@ class Selection(Stored):
         for name, d in (("d1", d1), ("d2", d2)):
             if not self.dims[0] <= check.whole(name, d, 0) <= self.dims[-1]:
                 raise check.invalid(name, d, f"a candidate from {self.dims[0]} to {self.dims[-1]}")
-        model = self._model
-        support = model.log_support if model.log_factors is None else model.log_factors
+        support = self._log_factors
         with np.errstate(over="ignore"):
             return float(np.exp(support[d1 - self.dims[0]] - support[d2 - self.dims[0]]))
 
@@ -148,9 +165,10 @@ class Selection(Stored):
 
         Parameters
         ----------
-        what : {"scree", "variance", "posterior", "evidence", "phi", "sensitivity"}, optional
+        what : {"scree", "variance", "posterior", "why", "evidence", "phi", "sensitivity"}, optional
             "scree" marks the major components, the minor ones and the noise. "variance" shows what
             each candidate leaves over, and "evidence" its log Bayes factor against the answer.
+            "why" shows what spoke for each of the likeliest counts under the default rule.
             "phi" shows the paper's evidence for several values of phi, as in its Figure 1.
         ax : matplotlib Axes, optional
             Where to draw one view.
@@ -164,14 +182,16 @@ class Selection(Stored):
     def to_frame(self) -> Any:
         """A pandas frame with a row for each candidate d.
 
-        It gives the d-th eigenvalue, the variance that d components keep, the log-evidence and
-        both posteriors, and marks the 95% credible set and the answer.
+        It gives the d-th eigenvalue, the variance that d components keep, the log Bayes factor
+        against the answer and both posteriors, and marks the 95% credible set and the answer.
+        Where the paper's evidence alone decides, it gives that too.
         """
         dims, detectable = self.dims, self.detectable_posterior
         columns = {
             "eigenvalue": np.r_[np.nan, self.eigenvalues][dims],
             "variance_kept": np.r_[0, self.explained_variance_ratio.cumsum()][dims],
-            "log_evidence": self.log_evidence,
+            **({"log_evidence": self.log_evidence} if self._has_one_phi else {}),
+            "log_bayes_factor": self._log_factors - self._log_factors[self.n_components - dims[0]],
             "posterior": self.posterior,
             "detectable_posterior": detectable[dims],
             "credible": np.isin(dims, self.credible_set()),
@@ -187,7 +207,11 @@ class Selection(Stored):
             {"code": d.code, "message": d.message, "remedy": d.remedy, "warning": bool(d.category)}
             for d in self.diagnostics
         ]
-        derived = {"credible_set": self.credible_set(), "elbow": self.elbow}
+        derived = {
+            "credible_set": self.credible_set(),
+            "elbow": self.elbow,
+            "equalised": self.equalised,
+        }
         return dict(to_plain({"format_version": FORMAT_VERSION, **state, **derived}))
 
     @classmethod
@@ -221,10 +245,11 @@ class Selection(Stored):
     @classmethod
     def _restored(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
         fields["_model"] = Surface(**fields["_model"])
+        equalised = fields.pop("equalised") if version < 3 else None
         if version == 1:  # it knew one count
             fields["n_detectable"] = fields["n_components"]
             fields["detectable_posterior"] = np.r_[np.zeros(fields["dims"][0]), fields["posterior"]]
-            fields["noise_model"] = "unequal" if fields["equalised"] else "equal"
+            fields["noise_model"] = "unequal" if equalised else "equal"
         return fields
 
 

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from .._base.typing import Floats, Ints
-from .._rules import paper
-from .._rules.evidence import Nodes, surface
-from .._rules.rule import Problem
-from .._rules.tiers import Spectra
+from .._inputs.source import Size
+from .._rules.evidence import surface
+from .._rules.paper import Evidence
+from .._spectrum.norms import Nodes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +29,7 @@ class Surface:
     log_factors: Floats | None = None  # under a limited range, the support without those limits
     measured: int | None = None  # if only so many leading eigenvalues are real
     counted_values: Floats | None = None  # the spectrum that the rule read, if it was whitened
+    reasons: Floats | None = None  # of the default rule, as `_rules.default.reasons` gives them
 
     def plain(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if value is not None}
@@ -45,5 +46,9 @@ class Surface:
     def elbow(self, first: int, last: int) -> int:
         last = max(first, min(last, self.measured or last))
         nodes = Nodes(np.array([self.raw_nodes]), np.array([self.raw_nodes.shape[1]]))
-        spectra = Spectra(np.array([self.raw_values]), self.dof, self.p)
-        return int(paper.choose(Problem(spectra, None, nodes, first, last)).log_support.argmax())
+        size = Size(self.n, self.dof, self.p, self.dof)
+        return int(
+            Evidence(np.array([self.raw_values]), size, nodes)
+            .sharpest(first, last)
+            .support.argmax()
+        )

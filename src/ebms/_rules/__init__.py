@@ -1,5 +1,1 @@
-"""One file for each rule: spectra in, support for each dimension out."""
-
-from . import guarded, paper
-
-RULES = {"guarded": guarded.RULE, "paper": paper.RULE}
+"""From the views of a stack to the probability of each count."""

@@ -2,38 +2,13 @@
 
 from __future__ import annotations
 
-import math
-from typing import NamedTuple
-
 import numpy as np
 
 from .. import _core
 from .._base import parallel
-from .._base.typing import Floats, Ints
+from .._base.typing import Floats
 
 CELLS_PER_TASK = 2**17
-
-
-class Nodes(NamedTuple):
-    """Compressed row norms, for data rescaled to a mean square of 1."""
-
-    table: Floats  # (B, 2, room): log radii and weights
-    counts: Ints
-
-    @classmethod
-    def of(cls, squares: Floats, n: int, p: int, log_factor: float = 0.0) -> Nodes:
-        """`log_factor` then multiplies the data."""
-        return cls(*_core.pool_norms(squares, p * math.exp(2 * log_factor), n))
-
-    def first(self) -> Floats:
-        return self.table[0, :, : self.counts[0]].copy()
-
-
-def own_grid(phi: Floats | None) -> Floats | None:
-    """The user's values, and the length in log phi that each stands for."""
-    if phi is None:
-        return None
-    return np.array([phi, np.gradient(np.log(phi)) if len(phi) > 1 else [1]])
 
 
 def surface(

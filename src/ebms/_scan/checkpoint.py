@@ -181,9 +181,7 @@ def _content(item: Any) -> Iterator[bytes]:
         yield f"{type(item).__name__} {str(error).partition('=')[0]}".encode()
         return
     values = table.values
-    yield repr(
-        (values.shape, values.dtype, np.ravel(table.epsilon).tolist(), table.ordered)
-    ).encode()
+    yield repr((values.shape, values.dtype, np.ravel(table.epsilon).tolist())).encode()
     if is_sparse(values):
         values = values.tocsr()
         yield from (part.tobytes() for part in (values.data, values.indices, values.indptr))

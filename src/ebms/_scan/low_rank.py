@@ -9,13 +9,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.typing import Bools, Floats, Ints
-from .._cleaning.shrinkage import shrinkage
-from .._rules.constants import TIERS
-from .._rules.tiers import Spectra, read
+from .._inputs.source import Size
+from .._spectrum.cuts import COLOURED, weigh_cuts
+from .._spectrum.laws import law
+from .._spectrum.shrinkage import shrinkage
 from .._spectrum.solver import solve
 
-# Whatever is not white noise must be kept, so the rule may not put it down to coloured noise.
-WHITE_NOISE = np.array([TIERS._replace(coloured=1e-300)])
 RESOLVED = 1e-12  # an eigenvalue below this share of the largest is rounding
 NEGLIGIBLE = 1e-3  # a component with less gain is not worth its vector
 ROOM_FOR_NOISE = 5  # dimensions
@@ -87,14 +86,16 @@ def _estimate(values: Floats, dof: int, varying: Ints, is_complex: bool) -> Esti
     noisy = (ranks > 1) & (2 * ranks > sizes)
     for m, length in set(zip(ranks[noisy].tolist(), longer[noisy].tolist(), strict=True)):
         alike = np.flatnonzero(noisy & (ranks == m) & (longer == length))
-        part = _weigh(Spectra(values[alike, :m], length, m, is_complex))
+        part = _weigh(values[alike, :m], length, is_complex)
         gains[alike, :m], found.variance[alike], found.counts[alike], found.crowded[alike] = part
     return found
 
 
-def _weigh(spectra: Spectra) -> Estimate:
-    values, dof, m, *_ = spectra
-    posterior = read(spectra, WHITE_NOISE).detectable_posterior
+def _weigh(values: Floats, dof: int, is_complex: bool) -> Estimate:
+    """Whatever is not white noise must be kept, so none of it is put down to coloured noise."""
+    m = values.shape[1]
+    cuts = weigh_cuts(values, Size(dof, dof, m, dof), is_complex, only_white=True)
+    posterior = cuts.posterior(slice(COLOURED))
     used, expected = _noise_sums(dof, m)
     variance = (posterior * np.cumsum(values[:, ::-1], axis=1)[:, used - 1] / expected).sum(axis=1)
     present = 1 - np.cumsum(posterior, axis=1)
@@ -109,12 +110,10 @@ def _noise_sums(dof: int, m: int) -> tuple[Ints, Floats]:
     """For each count: how many of the last eigenvalues measure the noise, and their expected sum.
 
     Components too weak to detect lift the top of the noise, so its top quarter is not used. The sum
-    is for unit variance, by the midpoint rule on Marchenko and Pastur's law.
+    is for unit variance.
     """
     left, rows = m - np.arange(m)[:, None], dof - np.arange(m)[:, None]
-    used, angles = left - left // 4, np.linspace(0, np.pi, 513)[1::2]
-    values = rows + left - 2 * np.sqrt(rows * left) * np.cos(angles)
-    counts = np.sin(angles) ** 2 / values
-    counts *= left / counts.sum(axis=1, keepdims=True)
+    _, values, shares = law(left / rows, steps=256)
+    used, values, counts = left - left // 4, values[:, ::-1] * rows, shares[:, ::-1] * left
     below = np.clip(used - counts.cumsum(axis=1) + counts, 0, counts)
     return used[:, 0], (below * values).sum(axis=1)

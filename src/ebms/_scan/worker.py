@@ -3,28 +3,19 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._base import parallel
-from .._base.typing import Floats, Ints
+from .._base.typing import Ints
 from .._inputs.convert import as_table, without_codes
 from .._inputs.table import Table, epsilon_of
-from .._pipeline.afterthoughts import afterthoughts
-from .._pipeline.fit import Fit, fit, fit_prepared
-from .._pipeline.prepare import prepare, screen_stack
-from .._pipeline.report import in_units
-from .._rules.rule import credible
+from .._report import blank_records
+from .._report import records as records_of
+from .._run import run
 from .._settings import Settings
-from .._spectrum.decomposition import Decomposition
-from ..diagnostics import CODES
 from .items import CHUNK_CELLS, Pace, Skipped, Windows, stack_chunks
-
-BITS = {code: np.uint64(1 << place) for place, code in enumerate(CODES)}
-COUNTS = ("n_components", "lower", "upper", "n_detectable")
-REALS = ("probability", "noise_variance")
 
 
 class Request(NamedTuple):
@@ -33,10 +24,7 @@ class Request(NamedTuple):
     eigenvalues: int  # how many to keep
 
     def blank(self, length: int) -> Any:
-        """Records of items without an answer. Checkpoints hold their bytes."""
-        fields = [(name, "<i8") for name in COUNTS] + [(name, "<f8") for name in REALS]
-        dtype = np.dtype([*fields, ("flags", "<u8"), ("eigenvalues", "<f8", (self.eigenvalues,))])
-        return np.full(length, np.array((-1, -1, -1, -1, np.nan, np.nan, 0, np.nan), dtype))
+        return blank_records(length, self.eigenvalues)
 
 
 class Outcome(NamedTuple):
@@ -45,9 +33,6 @@ class Outcome(NamedTuple):
 
 
 def scan_piece(request: Request, windows: Windows | None, block: Any) -> Outcome:
-    # Never touched, so free. Having seen a block this large, glibc keeps the chunk's temporaries
-    # instead of unmapping them and faulting them in again, which costs a fifth of the time.
-    np.empty(4 * CHUNK_CELLS)
     if windows is not None:
         return _scan_windows(request, windows, block)
     if isinstance(block, list):
@@ -78,97 +63,48 @@ def _scan_windows(request: Request, windows: Windows, block: Any) -> Outcome:
 
 
 def _scan_chunk(request: Request, chunk: Any, like: Table | None = None) -> Outcome:
-    """Ordinary items go through as a stack; the rest are prepared one by one, as in `select`."""
-    records, errors = request.blank(len(chunk)), {}
+    outcome = Outcome(request.blank(len(chunk)), {})
     if isinstance(chunk, np.ndarray):
-        epsilon = epsilon_of(chunk.dtype) if like is None else like.epsilon
-        if like is None or not like.ordered:
-            _scan_stack(request, chunk, epsilon, records, np.arange(len(chunk)))
-    else:
-        chunk = [_table_or_item(item) for item in chunk]
-        for (*_, epsilon_bytes), places in _stackable(chunk).items():
-            stack = np.array([chunk[i].values for i in places])
-            _scan_stack(request, stack, np.frombuffer(epsilon_bytes), records, np.array(places))
-    for place in np.flatnonzero(records["n_components"] < 0).tolist():
-        parallel.checkpoint()
-        if isinstance(item := chunk[place], Skipped):
+        table = (
+            Table(chunk, epsilon_of(chunk.dtype)) if like is None else like._replace(values=chunk)
+        )
+        _scan_stack(request, outcome, table, np.arange(len(chunk)))
+        return outcome
+    tables, alike = {}, defaultdict(list)
+    for place, item in enumerate(chunk):
+        if isinstance(item, Skipped):
             continue
         try:
-            table = as_table(item) if like is None else like._replace(values=item)
-            task = partial(_scan_alone, request)
-            records[place] = parallel.interruptibly(task, table, min(table.values.shape))
+            table = tables[place] = as_table(item)
         except ValueError as error:
-            errors[place] = str(error)
-    return Outcome(records, errors)
+            outcome.errors[place] = str(error)
+            continue
+        values, epsilon = table.values, np.asarray(table.epsilon).tobytes()
+        stacks = isinstance(values, np.ndarray) and values.size <= CHUNK_CELLS
+        alike[(values.shape, values.dtype, epsilon) if stacks else place].append(place)
+    for places in alike.values():
+        if len(places) > 1:
+            stack = Table(np.array([tables[i].values for i in places]), tables[places[0]].epsilon)
+            _scan_stack(request, outcome, stack, np.array(places))
+        # A refusal names rows and columns, and each of these items has its own names.
+        for place in [i for i in places if len(places) == 1 or outcome.errors.pop(i, None)]:
+            _scan_stack(request, outcome, tables[place], np.array([place]))
+    return outcome
 
 
-def _table_or_item(item: Any) -> Any:
+def _scan_stack(request: Request, outcome: Outcome, table: Table, places: Ints) -> None:
+    def fill(table: Table) -> None:
+        for items, found in run(table, request.settings):
+            if not isinstance(found, ValueError):
+                outcome.records[places[items]] = records_of(found, *request)
+            elif len(items) == 1:
+                outcome.errors[int(places[items[0]])] = str(found)
+            else:  # one item may be to blame
+                for item in items:
+                    alone = table._replace(values=table.values[item])
+                    _scan_stack(request, outcome, alone, places[[item]])
+
     try:
-        return as_table(item)
-    except ValueError:
-        return item  # it fails again, and is reported, when taken alone
-
-
-def _stackable(chunk: list[Any]) -> dict[tuple[Any, bool, bytes], list[int]]:
-    groups = defaultdict(list)
-    for place, item in enumerate(chunk):
-        if (
-            isinstance(item, Table)
-            and isinstance(item.values, np.ndarray)
-            and item.values.size <= CHUNK_CELLS
-            and not item.ordered
-        ):
-            kind = item.values.shape, item.values.dtype.kind == "c"
-            groups[*kind, np.asarray(item.epsilon).tobytes()].append(place)
-    return groups
-
-
-def _scan_stack(
-    request: Request, stack: Any, epsilon: float | Floats, records: Any, places: Ints
-) -> None:
-    settings = request.settings
-    size = min(stack.shape[1] - settings.center, stack.shape[2])
-    if len(stack) < 2 or size < 2:
-        return
-    screening = screen_stack(stack, epsilon, settings)
-    if screening is None or len(plain := screening.ordinary) == 0:
-        return
-    raw = screening.spectrum.take(plain)
-    try:
-        fits = fit(raw, settings, size)
-    except ValueError:
-        return  # the options do not suit this shape, which each item then reports
-    for found in fits:
-        records[places[screening.items[plain[found.analysis.items]]]] = _records(
-            request, found, raw
-        )
-
-
-def _scan_alone(request: Request, table: Table) -> Any:
-    data = prepare(table, request.settings)
-    record = _records(
-        request, fit_prepared(data, request.settings), data.covariance, data.noise_free_rank
-    )
-    for note in data.notes:
-        record["flags"] |= BITS[note.code]
-    return record[0]
-
-
-def _records(
-    request: Request, found: Fit, raw: Decomposition, noise_free_rank: int | None = None
-) -> Any:
-    records = request.blank(len(found.answer))
-    records["n_components"] = records["lower"] = records["upper"] = found.answer
-    records["probability"] = top = found.posterior.max(axis=1)
-    if len(unsure := np.flatnonzero(top <= request.level)):
-        members = credible(found.posterior[unsure], request.level)
-        records["lower"][unsure] = found.problem.first + members.argmax(axis=1)
-        records["upper"][unsure] = found.problem.last - members[:, ::-1].argmax(axis=1)
-    records["n_detectable"] = found.detectable
-    eigenvalues, records["noise_variance"] = in_units(found, raw, request.settings, noise_free_rank)
-    records["eigenvalues"][:, : eigenvalues.shape[1]] = eigenvalues[:, : request.eigenvalues]
-    flags = np.zeros(len(records), np.uint64)
-    for code, finding in afterthoughts(raw, found, request.settings).items():
-        flags |= BITS[code] * np.asarray(finding.found, dtype=np.uint64)
-    records["flags"] = flags
-    return records
+        parallel.interruptibly(fill, table, min(table.values.shape[-2:]))
+    except ValueError as error:  # the options do not suit this shape
+        outcome.errors.update(dict.fromkeys(places.tolist(), str(error)))

@@ -1,1 +1,1 @@
-"""The `Decomposition`: eigenvalues now, and the leading vectors on request."""
+"""What any stage may compute from a matrix: its decomposition, and the laws of noise."""

@@ -9,14 +9,17 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from .._base import parallel
 from .._base.typing import Floats
+from .._inputs.source import Size
 from .._inputs.sparse import SparseSource
-from .._noise.white import completed
+from .laws import completed
 
 COUNTS = 50, 150  # the second if the first do not reach the noise
 TOLERANCE = 1e-3  # of the residuals; the eigenvalues' error goes as its square
 
 
-def leading(source: SparseSource, weight: Floats) -> tuple[Floats, Floats, Floats, bool]:
+def leading(
+    source: SparseSource, size: Size, weight: Floats, brief: bool
+) -> tuple[Floats, Floats, Floats, bool]:
     """The completed spectrum, the short-side vectors of its measured part as rows, the squared
     row norms, and whether that part reaches the noise."""
     rows, m = source.rows, source.offset * weight[0]
@@ -32,18 +35,18 @@ def leading(source: SparseSource, weight: Floats) -> tuple[Floats, Floats, Float
         scores = items @ vector.astype(kind) - long * (short @ vector)
         return items.T @ scores.astype(kind) - short * (long @ scores)
 
-    size, squares = len(short), source.squares(s, m)
-    operator = LinearOperator((size, size), product, dtype=float)
-    start = np.random.default_rng(0).standard_normal(size)
+    side, squares = len(short), source.squares(s, m)
+    operator = LinearOperator((side, side), product, dtype=float)
+    start = np.random.default_rng(0).standard_normal(side)
     with parallel.progress_bar(None, None, " products") as bar:
-        for count in np.minimum(COUNTS, source.size // 2):
+        for count in np.minimum(COUNTS, size.short // 2):
             seen, vectors = eigsh(
-                operator, count, which="LA", v0=start, ncv=min(count + 150, size), tol=TOLERANCE
+                operator, count, which="LA", v0=start, ncv=min(count + 150, side), tol=TOLERANCE
             )
             floor = np.finfo(kind).eps * seen[-1]  # of the products' rounding
             seen = np.maximum(seen[::-1], floor)
             total = max(squares.sum(), seen.sum() + floor)
-            values, reached = completed(seen, total, source.size, max(source.dof, source.features))
-            if reached or source.provisional:
+            values, reached = completed(seen, total, size.short, size.long)
+            if reached or brief:
                 break
     return values, vectors.T[::-1], squares, reached

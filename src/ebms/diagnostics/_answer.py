@@ -1,6 +1,6 @@
 """Findings about the answer and the noise that it leaves."""
 
-from ._entry import Entry
+from ._entry import NO_ACTION, Entry
 
 ABOUT_ANSWER = {
     "edge_of_range": Entry(
@@ -67,9 +67,16 @@ ABOUT_ANSWER = {
         "{n} rows are too few to tell {d} component(s) from noise reliably.",
         "Treat the answer as a lower bound, or collect more rows.",
     ),
+    "wandering_series": Entry(
+        "NoiseWarning",
+        "Even what remains wanders from row to row (lag-1 correlation {correlation:.2f}). Random "
+        "walks and trends then form components, though they have nothing in common.",
+        "If the rows are a time series, difference each column until it is stationary.",
+    ),
+    "near_copies": Entry(None, "Set aside as near-copies of others: {which}.", NO_ACTION),
     "columns_equalised": Entry(
         None,
-        "The columns were equalised: each was divided by an estimate of its noise level.",
+        "The columns differ in their noise, so each was divided by an estimate of its level.",
         "Use noise='equal' to take them as they are.",
     ),
     "rows_equalised": Entry(
@@ -94,6 +101,14 @@ ABOUT_ANSWER = {
         None,
         "What remains is correlated from one row to the next (lag-1 correlation "
         "{correlation:.2f}).",
-        "That is usual in time series and in sorted rows, and the default rule allows for it.",
+        "If the rows are a time series, noise='neighbours' filters that out.",
     ),
 }
+
+# These put the major count in doubt, but not the data or a given number of their components.
+ABOUT_COUNT = frozenset(
+    {
+        "edge_of_range", "edge_of_phi_grid", "prior_conflict", "no_clear_gap", "no_two_phase_curve",
+        "noise_unmodelled", "few_rows", "too_few_eigenvalues", "ambiguous_rank",
+    }
+)  # fmt: skip

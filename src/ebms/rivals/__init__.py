@@ -15,15 +15,16 @@ from typing import Any
 from .._base import arguments as check
 from .._base.typing import Missing, Seed
 from .._inputs.convert import as_table
-from .._pipeline.prepare import prepare
 from .._results.criterion import Criterion
+from .._run import clean_one
 from .._settings import Settings
-from . import _likelihood, _thresholds
+from . import _correlations, _likelihood, _thresholds
 from ._criterion import Eigenvalues as _Eigenvalues
 
 __all__ = [
     "Criterion",
     "adjusted_correlation",
+    "empirical_kaiser",
     "gavish_donoho",
     "gcv",
     "growth_ratio",
@@ -35,12 +36,13 @@ __all__ = [
     "parallel",
     "pesel",
     "profile_likelihood",
+    "velicer_map",
 ]
 
 
 def _spectrum(X: Any, center: bool, scale: bool, missing: Missing) -> _Eigenvalues:
     settings = Settings(center=center, scale=scale, missing=missing)
-    return _Eigenvalues.of(prepare(as_table(X), settings), settings.scale)
+    return _Eigenvalues.of(clean_one(as_table(X), settings), settings.scale)
 
 
 def minka(
@@ -266,7 +268,7 @@ def adjusted_correlation(
     X, center, scale, missing
         As for :func:`ebms.select`.
     """
-    return _thresholds.adjusted_correlation(_spectrum(X, center, scale, missing))
+    return _correlations.adjusted_correlation(_spectrum(X, center, scale, missing))
 
 
 def mp_pca(
@@ -282,3 +284,35 @@ def mp_pca(
         As for :func:`ebms.select`.
     """
     return _thresholds.mp_pca(_spectrum(X, center, scale, missing))
+
+
+def velicer_map(
+    X: Any, *, center: bool = True, scale: bool = False, missing: Missing = "raise"
+) -> Criterion:
+    """Velicer's (1976) minimum average partial correlation, for questionnaires.
+
+    It is the number of components whose removal leaves the smallest mean squared correlation. It
+    uses the correlation matrix whatever `scale` is, and stops ten counts past the minimum.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    """
+    return _correlations.velicer_map(_spectrum(X, center, scale, missing))
+
+
+def empirical_kaiser(
+    X: Any, *, center: bool = True, scale: bool = False, missing: Missing = "raise"
+) -> Criterion:
+    """The empirical Kaiser criterion (Braeken and van Assen 2017), for questionnaires.
+
+    Each eigenvalue must exceed 1, and ``(1 + sqrt(p / n))**2`` times the mean of those from it on.
+    It uses the correlation matrix whatever `scale` is.
+
+    Parameters
+    ----------
+    X, center, scale, missing
+        As for :func:`ebms.select`.
+    """
+    return _correlations.empirical_kaiser(_spectrum(X, center, scale, missing))

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.typing import Floats, Ints
+from .._cleaning.clean import Clean
 from .._inputs.source import column_weights
-from .._pipeline.prepare import Prepared
 from .._results.criterion import Criterion
-from .._spectrum.decomposition import decompose, precise_values
+from .._spectrum.decomposition import Decomposition, decompose, precise_values
 
 
 class Eigenvalues(NamedTuple):
@@ -23,27 +23,25 @@ class Eigenvalues(NamedTuple):
     dof: int
     p: int
     column_variances: Floats
-    of_correlations: Callable[[], Floats]  # the correlation matrix's, in any unit
+    of_correlations: Callable[[], Decomposition]
 
     @classmethod
-    def of(cls, data: Prepared, scaled: bool) -> Eigenvalues:
-        source, weight = data.spectrum.source, data.spectrum.weight[0]
+    def of(cls, data: Clean, scaled: bool) -> Eigenvalues:
+        spectrum = data.spectrum
+        source, size, weight, values = spectrum[:4]
         if source.truncated:
             raise ValueError("The rivals need every eigenvalue: for data this large, use select.")
-        values = data.spectrum.values[0]
-        if values[-1] < 1e-6 * values[0] and not source.exacting:
-            values = precise_values(source, data.spectrum.weight)[0]  # the curves reach the tail
-        variances = (source.moments.spread[0] * weight) ** 2 * source.n / source.divisor
-        log_unit = 0.0 if scaled else -2 * float(np.log(weight[0]))
-        return cls(
-            values / source.divisor,
-            log_unit,
-            source.n,
-            source.dof,
-            source.features,
-            variances,
-            lambda: values if scaled else decompose(source, column_weights(source, True)).values[0],
-        )
+        if values[0, -1] < 1e-6 * values[0, 0] and not spectrum.precise:
+            values = precise_values(spectrum)  # the curves reach the tail
+
+        def of_correlations() -> Decomposition:
+            return (
+                spectrum if scaled else decompose(source, size, column_weights(source, size, True))
+            )
+
+        variances = (source.moments.spread[0] * weight[0]) ** 2 * source.n / size.divisor
+        log_unit = 0.0 if scaled else -2 * float(np.log(weight[0, 0]))
+        return cls(values[0] / size.divisor, log_unit, *size[:3], variances, of_correlations)
 
     @property
     def rest(self) -> Floats:

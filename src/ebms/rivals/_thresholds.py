@@ -7,7 +7,7 @@ from scipy.special import gammainccinv
 
 from .._base.typing import Floats, Seed
 from .._results.criterion import Criterion
-from .._rules.correlation import adjusted
+from .._spectrum.laws import quantiles
 from ._criterion import Eigenvalues, leading_run, maximum
 
 # Mean, variance and skewness of the real Tracy-Widom law.
@@ -19,16 +19,8 @@ def gavish_donoho(spectrum: Eigenvalues) -> Criterion:
     singular, ratio = np.sqrt(spectrum.values), short / long
     median = np.median(np.append(singular, np.zeros(short - len(singular))))
     optimal = 2 * (ratio + 1) + 8 * ratio / (ratio + 1 + np.sqrt(ratio**2 + 14 * ratio + 1))
-    threshold = median * np.sqrt(optimal / _marchenko_pastur_median(ratio))
+    threshold = median * np.sqrt(optimal / quantiles(short, long, 0, np.array([short / 2]))[0])
     return leading_run(singular / threshold, 1.0, "singular value / threshold")
-
-
-def _marchenko_pastur_median(ratio: float) -> float:
-    """With x = 1 + ratio - 2 sqrt(ratio) cos t, the density in t goes as sin(t)^2 / x."""
-    edges = np.linspace(0, np.pi, 4001)
-    t = (edges[1:] + edges[:-1]) / 2
-    mass = np.cumsum(np.append(0, np.sin(t) ** 2 / (1 + ratio - 2 * np.sqrt(ratio) * np.cos(t))))
-    return float(1 + ratio - 2 * np.sqrt(ratio) * np.cos(np.interp(mass[-1] / 2, mass, edges)))
 
 
 def kritchman_nadler(spectrum: Eigenvalues, alpha: float = 0.05) -> Criterion:
@@ -101,17 +93,6 @@ def growth_ratio(spectrum: Eigenvalues, max_components: int | None = None) -> Cr
     rest = np.append(spectrum.rest, 1e-300)[: most + 2]
     growth = np.log1p(spectrum.values[: most + 1] / rest[1:])
     return maximum(np.arange(1, most + 1), growth[:-1] / growth[1:], "growth ratio")
-
-
-def adjusted_correlation(spectrum: Eigenvalues) -> Criterion:
-    values, p = spectrum.of_correlations(), spectrum.p
-    values = values * p / values.sum()
-    count = min(int(np.count_nonzero(values > 1)) + 5, len(values) - 1)
-    relative = adjusted(values[None], count, spectrum.dof, p)[0]
-    found = int(np.flatnonzero(np.append(True, relative > 1))[-1])
-    return Criterion(
-        found, np.arange(1, count + 1), relative, "adjusted eigenvalue / threshold", 1.0
-    )
 
 
 def mp_pca(spectrum: Eigenvalues) -> Criterion:

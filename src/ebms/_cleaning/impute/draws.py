@@ -5,18 +5,22 @@ from __future__ import annotations
 from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from ..._base.typing import Floats
-from ..._inputs.source import Hashes, scramble
 
 BITS = 14
+Hashes = NDArray[np.uint64]
 
 
 def seeds(summaries: Floats, stream: int) -> Hashes:
     """Rounding to single precision hides the order in which a summary was added up."""
     rounded = np.frexp(summaries + 1e-300)[0].astype(np.float32).astype(float)
-    return scramble(rounded + stream, np.array([stream])) | np.uint64(1)
+    bits = (rounded + stream).view(np.uint64)
+    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
+    bits = (bits ^ (bits >> np.uint64(29))) * np.uint64(2 * stream + 1)
+    return (bits ^ (bits >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9) | np.uint64(1)
 
 
 def normals(first: Hashes, second: Hashes) -> Floats:

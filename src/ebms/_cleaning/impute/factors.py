@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..._base.typing import Floats
-from ..shrinkage import shrinkage
+from ..._spectrum.shrinkage import shrinkage
 from .observed import Observed
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from ... import _core
 from ..._base import parallel
 from ..._base.typing import Floats
-from ..shrinkage import shrinkage
+from ..._spectrum.shrinkage import shrinkage
 from .factors import Factors, pooled, row_freedom
 from .observed import Observed
 

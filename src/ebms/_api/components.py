@@ -1,0 +1,159 @@
+"""From the fit of one data set to its components."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from .._base import arguments as check
+from .._base.typing import Floats
+from .._cleaning.clean import Clean
+from .._components import supplementary
+from .._components.basis import Basis
+from .._components.extraction import extract, over_plain_rows, principal
+from .._inputs.convert import without_codes
+from .._inputs.frames import levels_of
+from .._inputs.table import Table
+from .._noise.whitening import Whitened, Whitening
+from .._report import selection
+from .._results.components import Components
+from .._results.labelled import library_of, table_of
+from .._run import Fit, fit, run_one
+from .._settings import Settings
+from .._spectrum.decomposition import decompose
+from ..diagnostics import Diagnostic
+from ..diagnostics._answer import ABOUT_COUNT
+
+Count = int | float | str
+
+
+def checked_count(n_components: Any, default: str = "major") -> Count:
+    if n_components is None or (
+        isinstance(n_components, str) and n_components in ("major", "detectable")
+    ):
+        return str(n_components or default)
+    if isinstance(n_components, Integral) and not isinstance(n_components, bool):
+        return check.whole("n_components", n_components, 0)
+    if isinstance(n_components, Real) and 0 < float(n_components) < 1:
+        return float(n_components)
+    fix = "a whole number, 'major', 'detectable', or a share of the variance between 0 and 1"
+    raise check.invalid("n_components", n_components, fix)
+
+
+def to_warn_of(result: Components, asked: Count) -> list[Diagnostic]:
+    """Doubts about the major count are beside the point if another was asked for."""
+    return [d for d in result.diagnostics if asked == "major" or d.code not in ABOUT_COUNT]
+
+
+def components_of(
+    X: Any, settings: Settings, asked: Count, workers: int = 1, for_estimator: bool = False
+) -> Components:
+    """An estimator needs at least one component, but neither the minor ones nor the scores."""
+    table = without_codes(table_of(X), settings.na_values)
+    found = run_one(table, replace(settings, na_values=None), workers)
+    basis, coordinates = fit_basis(table, found, settings, asked, not for_estimator)
+    return _record(found, settings, basis, coordinates, X)
+
+
+def components_of_covariance(
+    cov: Any, matrix: Floats, data: Clean, settings: Settings, asked: Count
+) -> Components:
+    found = fit(data, settings)
+    basis = _extracted(found, _whitened(found, asked), settings, asked, True)
+    basis = supplementary.from_covariance(principal(basis, True), matrix, settings.scale)
+    return _record(found, settings, basis, None, cov)
+
+
+def fit_basis(
+    table: Table, found: Fit, settings: Settings, asked: Count, scored: bool
+) -> tuple[Basis, Floats | None]:
+    """The basis, and if `scored` the coordinates of every row of the input."""
+    data, whitened = found.data, _whitened(found, asked)
+    basis, whitening = _extracted(found, whitened, settings, asked, scored), whitened.whitening
+    if whitening.rows is not None or whitening.row_filter is not None:
+        basis = over_plain_rows(basis, table.values, *_row_shares(data, settings))
+    basis, whole = principal(basis, whitened.spectrum is not data.described), basis.counted.all()
+    if whole and not scored:
+        return basis, None
+    coordinates = basis.coordinates(table.values)
+    if not whole:
+        shares, unbiased = _row_shares(data, settings)
+        basis = supplementary.from_rows(
+            basis, table, coordinates, shares, unbiased, settings.center, settings.scale
+        )
+    return basis, coordinates
+
+
+def _row_shares(data: Clean, settings: Settings) -> tuple[Floats, float]:
+    """Each input row's share in a mean; and the factor from a mean square to a variance."""
+    weights, size, shares = data.weights, data.spectrum.size, np.zeros(data.shape[0])
+    kept = slice(None) if data.rows.positions is None else data.rows.positions
+    shares[kept] = 1 / size.n if weights is None else weights.shares
+    if weights is None:
+        return shares, size.n / size.divisor
+    return shares, weights.total / (weights.total - settings.center)
+
+
+def _whitened(found: Fit, asked: Count) -> Whitened:
+    """A share of the variance is kept with the fewest components by ordinary PCA."""
+    data, views, answer, _ = found
+    whitened, described = views.given.whitened, data.described
+    if answer.equalised[0] and views.equalised and not isinstance(asked, float):
+        whitened = views.equalised.whitened
+    if whitened.spectrum is data.spectrum:
+        return Whitened(described, Whitening(described.weight))
+    if described is data.spectrum:
+        return whitened
+    weight = whitened.spectrum.weight  # counted without the weights, and described with them
+    return Whitened(decompose(described.source, described.size, weight), Whitening(weight))
+
+
+def _extracted(
+    found: Fit, whitened: Whitened, settings: Settings, asked: Count, scored: bool
+) -> Basis:
+    data, answer, spectrum = found.data, found.answer, whitened.spectrum
+    most = data.noise_free_rank or spectrum.measured or spectrum.size.short
+    major, detectable = int(answer.major[0]), min(int(answer.detectable[0]), answer.last)
+    if isinstance(asked, float):
+        shares = data.described.values[0].cumsum()
+        count = min(int(shares.searchsorted(asked * shares[-1])) + 1, most)
+    else:
+        count = asked if isinstance(asked, int) else major if asked == "major" else detectable
+    if not (scored or isinstance(asked, int)):
+        count = max(count, 1)
+    if count > most:
+        name = "min_components" if isinstance(asked, str) else "n_components"
+        raise check.invalid(name, count, f"at most {most}, all that can be had from these data")
+    kept = min(max(count, detectable), most) if scored and asked == "major" else count
+    source, size = data.described.source, data.described.size
+    spread = source.moments.spread[0] * (source.n / size.divisor) ** 0.5
+    centre = source.moments.mean[0] if data.weights is None else data.weights.centre
+    counted = np.zeros(data.shape[1], bool)
+    counted[slice(None) if data.columns.positions is None else data.columns.positions] = True
+    return extract(whitened, counted, centre, spread, settings.scale, count, kept)
+
+
+def _record(
+    found: Fit, settings: Settings, basis: Basis, coordinates: Floats | None, X: Any
+) -> Components:
+    data, chosen = found.data, selection(found, settings)
+    options, prior = settings.given(), chosen.settings["prior"]
+    if prior is not None:  # by dimension, since fewer rows may leave fewer candidates
+        options["prior"] = dict(zip(chosen.dims.tolist(), prior, strict=True))
+    return Components(
+        selection=chosen,
+        rotation=None,
+        _basis=basis,
+        _coordinates=coordinates,
+        _turn=np.eye(basis.count),
+        _normalize=False,
+        _options=options,
+        _library=library_of(X),
+        _rows=data.rows.names,
+        _columns=data.columns.names,
+        _levels=levels_of(X),
+        _data=None if coordinates is None else X,
+    )

@@ -1,0 +1,221 @@
+"""Set the answers for a stack against their assumptions, and against what the user gave."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import betainc
+
+from . import _core
+from ._base.typing import Bools, Floats, Ints
+from ._cleaning.clean import Clean
+from ._measure import View, Views
+from ._rules.decide import Answer
+from ._rules.posterior import credible
+from ._settings import Settings
+from ._spectrum.digest import LAG, PLACE, TOP, Digest
+
+RESOLVED = 1e-12  # noise below this share of the first eigenvalue is lost in the Gram matrix
+FALSE_ALARMS = 0.002  # rate at which Gaussian data show an influential row, or column
+ALONE = 0.7  # the leverage of a row or a column that is a component by itself
+AMONG_FEW = 0.3  # and of a row that shares one with two others
+NOT_WHITE = 0.1  # probability of white noise with no minor components
+UNCLEAR = 2 / 3  # probability of the likeliest dimension
+SMOOTH = 0.5  # lag-1 correlation of the scores
+SHARED, WANDERING = 0.35, 0.7  # lag-1 correlations of what remains
+FEWEST_CHANNELS = 25  # of a spectrum
+FAR_APART = 30  # ratio of the columns' deviations
+FEWEST_JOINT = 3  # below this, many pairs of items have an empty cell
+NOTES = {
+    "unequal": "columns_equalised",
+    "rows": "rows_equalised",
+    "neighbours": "neighbours_whitened",
+    "known": "known_noise",
+    "counts": "counts_biwhitened",
+    "ordinal": "polychoric",
+}
+
+
+class Finding(NamedTuple):
+    code: str
+    found: Any  # for each item, or for all
+    details: dict[str, Any] = {}  # for the message; an array has an entry for each item
+
+
+Findings = tuple[Finding, ...]
+
+
+def check(data: Clean, views: Views, answer: Answer, settings: Settings) -> Findings:
+    findings = [*_of_the_count(views, answer), *_of_the_model(data, views, answer, settings)]
+    if data.noise_free_rank is None:
+        findings += _of_the_noise(data, views, answer, settings)
+    return tuple(finding for finding in findings if np.any(finding.found))
+
+
+def noise_models(views: Views, answer: Answer) -> Any:
+    """For each item, the whitening of its components, named as in the option `noise`."""
+    if views.noise != "auto":
+        return np.full(len(answer.major), views.noise)
+    whitened = np.where(views.unevenness[:, 2] > 0, "rows", "unequal")
+    return np.where(answer.equalised, whitened, np.where(views.ratings, "ordinal", "equal"))
+
+
+def _of_the_count(views: Views, answer: Answer) -> Iterator[Finding]:
+    d, first, last, size = answer.major, answer.first, answer.last, views.size
+    # The paper's rule never answers a limit, so the default is asked whether one is in the way.
+    favoured, top = answer.log_major.argmax(axis=1), answer.from_data.max(axis=1)
+    at_top = (d == last) | ((favoured >= last) & (last < size.short - 1))
+    at_bottom = ((d == first) | (favoured <= first)) & (first > 0)
+    yield Finding("edge_of_range", at_top | at_bottom, {"d": d})
+    unclear = top < UNCLEAR
+    if answer.choice is not None:  # under one phi, the top is near 1 whatever the spectrum is like
+        unclear |= (d != favoured) | (answer.log_major.max(axis=1) < np.log(UNCLEAR))
+        yield Finding("no_two_phase_curve", answer.choice.status & _core.ONE_PHASE > 0)
+    yield Finding("no_clear_gap", unclear)
+    few = ((size.dof < 14) & (top < 0.9)) | (size.dof < 1.5 * d)
+    yield Finding("few_rows", few, {"n": size.n, "d": d})
+    if answer.prior is not None:
+        yield Finding("prior_conflict", _at(answer.from_data, d - first) < 0.01)
+    if answer.evidence.phi is not None:
+        yield Finding("edge_of_phi_grid", _off_the_grid(answer, answer.evidence.phi))
+
+
+def _off_the_grid(answer: Answer, phi: Floats) -> Bools:
+    if answer.choice is not None and not answer.evidence.unbiased:
+        return np.asarray(answer.choice.status & _core.PHI_EDGE > 0)
+    plausible = credible(np.exp(answer.log_major), 0.99)
+    if len(phi) == 1:
+        return np.asarray(~_at(plausible, answer.major))
+    choice = answer.evidence.for_each(plausible)
+    at_an_end = np.isin(_at(choice.best_phi, answer.log_major.argmax(axis=1)), phi[[0, -1]])
+    return np.asarray(at_an_end | (choice.status & _core.PHI_EDGE > 0))
+
+
+def _of_the_model(
+    data: Clean, views: Views, answer: Answer, settings: Settings
+) -> Iterator[Finding]:
+    models, spectrum = noise_models(views, answer), views.given.whitened.spectrum
+    for model in set(models.tolist()) & NOTES.keys():
+        yield Finding(NOTES[model], models == model)
+    if measured := spectrum.measured:
+        too_few = not spectrum.reaches_noise or answer.detectable[0] >= measured - 1
+        yield Finding("tail_completed", True, {"count": measured})
+        yield Finding("too_few_eigenvalues", too_few, {"count": measured})
+    if settings.noise == "ordinal" and data.observed is not None:
+        counts = (data.levels or data.observed.levels()).counts[0]
+        rare = 1 - counts.max(axis=1) / counts.sum(axis=1)
+        yield Finding("rare_answers", views.size.n * np.median(rare) ** 2 < FEWEST_JOINT)
+    if views.given.whitened.known_noise:
+        yield _against_known_noise(views, answer.detectable)
+
+
+def _against_known_noise(views: Views, d: Ints) -> Finding:
+    size, values = views.size, views.given.whitened.spectrum.values
+    cells = (size.dof - d) * (size.features - d)
+    left = values.sum(axis=1, where=np.arange(size.short) >= d[:, None]) / cells
+    chance = 0.1 + 4 * np.sqrt(2 / cells)
+    # Too low a variance turns the top of the noise into components, with no step below them.
+    crowded = (3 * d > max(size.short, 12)) & (_at(values, d - 2) < 1.5 * _at(values, d))
+    higher = (left > 1 + chance) | (crowded & (left > 1 - chance))
+    words = {
+        "direction": np.where(higher, "higher", "lower"),
+        "effect": np.where(higher, "adds", "hides"),
+    }
+    return Finding("noise_variance_conflict", higher | (left < 1 - chance), words)
+
+
+def _of_the_noise(
+    data: Clean, views: Views, answer: Answer, settings: Settings
+) -> Iterator[Finding]:
+    given, d = views.given, answer.major
+    spectrum = given.whitened.spectrum
+    coloured = given.cuts.white_after(d) < NOT_WHITE
+    yield Finding("noise_unmodelled", settings.has_one_phi & coloured)
+    if given.columns is None or spectrum.measured:
+        return
+    resolved = _at(spectrum.values, d) > RESOLVED * spectrum.values[:, 0]
+    column, leverage, alone = _heaviest(given.columns, d, ALONE, spectrum.source.p)
+    alone &= ~answer.equalised
+    yield Finding("influential_column", alone, {"column": column, "leverage": leverage})
+    if views.noise == "equal" or (views.noise == "auto" and settings.has_one_phi):
+        yield _unequal_noise(given, d, resolved & coloured & ~answer.equalised)
+    if not settings.scale and views.noise not in ("counts", "ordinal", "known"):
+        yield _different_scales(
+            data, coloured | alone | answer.equalised | (2 * d > views.size.short)
+        )
+    if given.rows is not None:
+        yield from _of_the_rows(views, given.rows, answer, resolved)
+
+
+def _of_the_rows(views: Views, rows: Digest, answer: Answer, resolved: Bools) -> Iterator[Finding]:
+    (n, dof, p, _), d = views.size, np.minimum(answer.major, rows.sums.shape[1] - 1)
+    spectrum = views.given.whitened.spectrum
+    kept, lags = np.arange(rows.sums.shape[1]) < d[:, None], rows.sums[..., LAG]
+    # Where the scores change smoothly, the rows at a peak or an end carry much by nature.
+    rough = lags.sum(axis=1, where=kept) <= SMOOTH * d
+    row, leverage, alone = _heaviest(rows, d, np.where(answer.equalised, ALONE, AMONG_FEW), dof)
+    # A wild row adds nothing to the count, but it is the next axis of an ordinary PCA.
+    next_row, next_leverage, wild = _heaviest(rows, d + 1, ALONE, dof)
+    details = {
+        "row": np.where(alone, row, next_row),
+        "leverage": np.where(alone, leverage, next_leverage),
+    }
+    yield Finding("influential_row", (alone | wild) & rough, details)
+
+    values = spectrum.values[:, : kept.shape[1]]
+    left = spectrum.values.sum(axis=1, where=np.arange(views.size.short) >= d[:, None])
+    correlation = (rows.lag - (values * lags).sum(axis=1, where=kept)) / left + (n > dof) / n
+    # The noise itself varies by 1 / (rows x directions); removing d of n scores adds d / n^2.
+    clear = resolved & (abs(correlation) > 4 * ((1 / (p - d) + (d + 1) / n) / (n - d)) ** 0.5)
+    wanders, details = correlation > WANDERING, {"correlation": correlation}
+    yield Finding("wandering_series", clear & wanders, details)
+    yield Finding("serial_dependence", clear & ~wanders & (abs(correlation) > SHARED), details)
+
+
+def _heaviest(side: Digest, d: Ints, bar: Any, size: int) -> tuple[Ints, Floats, Bools]:
+    """The point of greatest leverage on d components, that leverage, and whether it is beyond both
+    the bar and chance. On d random directions, a leverage is Beta(d/2, (size - d)/2)."""
+    d = np.minimum(d, side.sums.shape[1])
+    sums = _at(side.sums, d - 1)
+    leverage = np.minimum(sums[:, TOP], 1) * (d > 0)
+    chance = size * betainc(np.maximum(size - d, 1e-9) / 2, np.maximum(d, 1) / 2, 1 - leverage)
+    return sums[:, PLACE].astype(np.intp), leverage, (leverage > bar) & (chance < FALSE_ALARMS)
+
+
+def _unequal_noise(view: View, d: Ints, suspect: Bools) -> Finding:
+    """Equal noise leaves each column a sum of squares in proportion to 1 less its leverage."""
+    spectrum, axes = view.whitened.spectrum, view.column_axes
+    assert axes is not None
+    if not (suspect := suspect & (d <= axes.shape[1])).any():
+        return Finding("unequal_noise", False)
+    kept, source = np.arange(axes.shape[1]) < d[:, None], spectrum.source
+    shares = np.stack([kept, kept * spectrum.values[:, : axes.shape[1]]], axis=1) @ axes**2
+    room = np.maximum(1 - shares[:, 0], 1e-6)
+    left = source.n * (source.moments.spread * spectrum.weight) ** 2 - shares[:, 1]
+    dispersion = (left**2 / room).sum(axis=1) * room.sum(axis=1) / left.sum(axis=1).clip(
+        1e-100
+    ) ** 2 - 1
+    chance = 2 / (spectrum.size.dof - d)
+    uneven = dispersion > 0.03 + chance * (1 + 8 / (spectrum.size.features - d) ** 0.5)
+    return Finding("unequal_noise", suspect & uneven, {"spread": abs(dispersion - chance) ** 0.5})
+
+
+def _different_scales(data: Clean, suspect: Bools) -> Finding:
+    """A strong component also spreads the deviations, but leaves the noise even."""
+    source = data.spectrum.source
+    spread, low = source.moments.spread, source.moments.low
+    with np.errstate(over="ignore"):
+        ratio = spread.max(axis=1) / spread.min(axis=1)
+    if not (far := suspect & (ratio > FAR_APART) & source.tall).any():
+        return Finding("different_scales", False)
+    # Along a spectrum the deviations change smoothly, and counts start at 0 in every column.
+    sizes = np.log(spread)
+    jagged = np.diff(sizes).var(axis=1) > 0.3 * sizes.var(axis=1)
+    mixed = (jagged | (source.p < FEWEST_CHANNELS)) & ((low == 0).mean(axis=1) <= 0.5)
+    return Finding("different_scales", far & mixed, {"ratio": ratio})
+
+
+def _at(table: Any, places: Ints) -> Any:
+    return table[np.arange(len(places)), places]

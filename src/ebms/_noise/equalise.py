@@ -1,0 +1,164 @@
+"""A noise level for each column, and for each row: the Dyson equaliser of Landa and Kluger.
+
+With G a Gram matrix and eta a typical eigenvalue, a row or a column whose leverage under
+(G + eta I)^-1 is h has a noise variance in proportion to h / (1 - h). The long side's levels come
+first, so that a wild row or cell does not pass for noise in the short side.
+"""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .. import _core
+from .._base.typing import Bools, Floats
+from .._inputs.source import Levels, RowSource, Size, Source, column_weights
+from .._spectrum.decomposition import Decomposition
+from .ratings import linearised
+
+TINY = 1e-10  # of the mean eigenvalue: a direction below this holds no noise
+MOST_GAIN = 4  # over the typical row: one at the mean, or imputed, only seems free of noise
+MOST_STEPS = 10
+WILD = 3  # standard errors of a log level, beyond which it is believed whatever the others do
+
+
+class Equalised(NamedTuple):
+    """Z = diag(rows) (X - centre) * weight, where `source` has taken care of the rows."""
+
+    source: Source
+    weight: Floats
+    rows: Floats | None
+    gram: Floats
+    resolved: Bools  # whether the noise was large enough, beside the components, to be measured
+
+
+def equalised(
+    spectrum: Decomposition, by_row: bool | Bools, levels: Levels | None = None
+) -> Equalised:
+    """`by_row` may differ within a stack that is tall. With `levels`, ratings are linearised."""
+    source, size, rows = spectrum.source, spectrum.size, None
+    weight = column_weights(source, size, True)
+    gram, of_rows = spectrum.gram_with(weight), np.any(by_row) and isinstance(source, RowSource)
+    if isinstance(source, RowSource) and (of_rows or not source.tall):
+        if_equal = None if source.tall else 2 * (np.log(weight) - np.log(spectrum.weight))
+        factors = _long_side_levels(source, size, weight, gram, if_equal) ** -0.5
+        if not source.tall:
+            weight = weight * factors
+            gram = source.gram(weight)[0]
+        elif (factors != 1).any():
+            rows = np.where(np.reshape(by_row, (-1, 1)), factors, 1)
+            source = source.reweighted(rows)[0]
+            gram = source.gram(weight)[0]
+    if levels is not None:
+        gram = linearised(gram, levels, size.dof)
+    typical = _typical(gram, size)
+    resolved = typical > 100 * TINY * _mean(gram)
+    if not (source.tall or of_rows):
+        return Equalised(source, weight, None, gram.copy(), resolved)
+    factors = _short_side_levels(gram, typical, size, source) ** -0.5
+    factors /= np.median(factors, axis=1, keepdims=True)
+    if source.tall:
+        return Equalised(source, weight * factors, rows, _scaled(gram, factors), resolved)
+    assert isinstance(source, RowSource)
+    rows = np.minimum(factors, MOST_GAIN)
+    gram = _scaled(gram, rows)
+    if source.centred:  # about the mean that is weighted by rows^2
+        unit = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        along = (gram @ unit[..., None])[..., 0]
+        along -= unit * (along * unit).sum(axis=1, keepdims=True) / 2
+        gram -= along[:, None] * unit[..., None] + unit[:, None] * along[..., None]
+    return Equalised(source.reweighted(rows)[0], weight, rows, gram, resolved)
+
+
+def _long_side_levels(source: RowSource, size: Size, weight: Floats, gram: Floats, expected: Floats | None) -> Floats:
+    """With A = (G + eta I)^-1, the length of Az / (1 - z'Az) is what the other items cannot predict
+    of z; components count for little in it. The log levels are then drawn, as far as chance
+    explains their spread, towards their median or a share of what is `expected`."""
+    root = _inverse_root(gram, _typical(gram, size))
+    back = root.conj().swapaxes(1, 2)
+
+    def log_levels(part: Any, _: Floats) -> Floats:
+        room = np.maximum(1 - _squares(part), 1e-12)
+        return np.log(_squares(back @ part) / room**2 + 1e-300)
+
+    logs = np.concatenate(source.project(weight, root.conj(), log_levels), axis=1)
+    logs -= np.median(logs, axis=1, keepdims=True)
+    trend: Any = 0
+    if expected is not None:
+        expected = expected - expected.mean(axis=1, keepdims=True)
+        slope = (logs * expected).sum(axis=1) / ((expected**2).sum(axis=1) + 1e-9)
+        trend = slope.clip(0, 1)[:, None] * expected
+        logs -= trend + np.median(logs - trend, axis=1, keepdims=True)
+    logs, chance = np.maximum(logs, -2 * math.log(MOST_GAIN)), 2.5 / size.short
+    beyond = np.maximum(logs - WILD * math.sqrt(chance), 0)
+    share = np.maximum(1 - chance / ((logs - beyond).var(axis=1, keepdims=True) + 1e-300), 0)
+    return np.asarray(np.exp(trend + share * logs + (1 - share) * np.minimum(2 * beyond, logs.clip(0))))
+
+
+def _short_side_levels(gram: Floats, typical: Floats, size: Size, source: Source) -> Floats:
+    """The equaliser, and then steps that remove its bias, which a long side would reveal.
+
+    With white noise of variance v, A = (S + eta I)^-1 has A_jj = (1 - h_j) / (v + eta), where h_j
+    is the leverage on the components: that is the bias. It cancels from the ratio of the
+    diagonals of two powers of A, with no need to know the rank; higher powers are less biased by
+    weak components, and noisier.
+    """
+    side, aspect = gram.shape[1], (size.dof / size.features) ** (1 if source.tall else -1)
+    # The mean and any constraints leave directions without noise, which then act as components do.
+    if centred_rows := source.centred and not source.tall:
+        gram = gram + _mean(gram)[:, None, None]
+    if aspect >= 1 and size.short + centred_rows < side:
+        floor = TINY * _mean(gram)
+        null = floor[:, None, None] * _inverse(gram, floor)
+        gram = gram + side * _mean(gram)[:, None, None] * (null @ null)
+    levels = 1 / _squares(_inverse_root(gram, typical)) - typical[:, None]
+    levels = np.maximum(levels, 1e-12 * typical[:, None])
+    ridge = np.full(len(gram), 0.05 + 2.5 / aspect)
+    for _ in range(max(min(int(1.7 * math.log(aspect)) - 1, MOST_STEPS), 1) if aspect >= 2 else 0):
+        a = _inverse(_scaled(gram, levels**-0.5), ridge)
+        if aspect < 50:
+            ratio = a.diagonal(0, 1, 2).real / _squares(a)
+        else:
+            square = a @ a
+            ratio = np.einsum("bij,bij->bi", a, square.conj()).real / _squares(square)
+        ratio -= ridge[:, None]
+        middle = np.median(ratio, axis=1, keepdims=True).clip(1e-3)
+        levels *= ratio.clip(middle / 4, 4 * middle)
+    return np.asarray(levels)
+
+
+def _typical(gram: Floats, size: Size) -> Floats:
+    """The geometric mean of the eigenvalues that are not zero by construction."""
+    floor = TINY * _mean(gram)
+    diagonal = _inverse_root(gram, floor).diagonal(0, 1, 2).real
+    # An indefinite matrix has none, and gets a third of the mean.
+    logs = -2 * np.log(diagonal).sum(axis=1) - (gram.shape[1] - size.short) * np.log(floor)
+    return np.where((diagonal == 1).all(axis=1), _mean(gram) / 3, np.exp(logs / size.short))
+
+
+def _mean(gram: Floats) -> Floats:
+    return np.asarray(gram.diagonal(0, 1, 2).real.mean(axis=1))
+
+
+def _scaled(gram: Floats, factors: Floats) -> Floats:
+    return gram * (factors[:, None] * factors[..., None])
+
+
+def _inverse_root(matrices: Any, ridge: Floats) -> Any:
+    if not np.iscomplexobj(matrices):
+        return _core.inverse_roots(matrices, ridge)
+    return np.linalg.inv(
+        np.linalg.cholesky(matrices + ridge[:, None, None] * np.eye(matrices.shape[1]))
+    )
+
+
+def _inverse(matrices: Any, ridge: Floats) -> Any:
+    root = _inverse_root(matrices, ridge)
+    return root.conj().swapaxes(1, 2) @ root
+
+
+def _squares(matrices: Any) -> Floats:
+    """Of each column."""
+    return np.asarray(np.einsum("bij,bij->bj", matrices, matrices.conj()).real)

@@ -1,1 +1,0 @@
-"""The one road, from a table to posteriors and findings, for a stack of data sets."""

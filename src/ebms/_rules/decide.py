@@ -1,0 +1,75 @@
+"""Decide once: both counts, and the view that suits the components."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._base.typing import Bools, Floats, Ints
+from .._cleaning.clean import Clean
+from .._measure import Views
+from .._settings import Settings
+from .default import scorer
+from .default.features import features
+from .paper import Choice, Evidence
+from .posterior import at_least, folded, normalise
+from .whitening import suits_components
+
+IMPOSSIBLE = -1e300  # a finite log weight, so that a prior can still pick such a count
+
+
+class Answer(NamedTuple):
+    """The arrays over all m counts start at 0; those over the candidates at `first`."""
+
+    first: int
+    last: int
+    major: Ints
+    posterior: Floats  # over the candidates, as are the next three
+    from_data: Floats  # the same under a flat prior
+    log_support: Floats  # its log, up to a constant
+    prior: Floats | None
+    log_major: Floats  # the default rule's log posterior, whichever rule was asked for
+    detectable: Ints
+    detectable_posterior: Floats
+    equalised: Bools  # whether the components should come from that view
+    evidence: Evidence
+    choice: Choice | None  # where the paper's evidence alone decides
+    features: Floats | None
+
+
+def decide(data: Clean, views: Views, settings: Settings) -> Answer:
+    spectrum = views.given.whitened.spectrum
+    size = spectrum.values.shape[1]
+    first, last = settings.candidates(size)
+    log_major, log_detectable = logs = np.full((2, len(spectrum.values), size), IMPOSSIBLE)
+    table = None
+    if data.noise_free_rank is None:
+        table = features(views)
+        logs[..., : table.shape[1]] = scorer.log_posteriors(table)
+    else:
+        logs[..., data.noise_free_rank] = 0
+
+    evidence = Evidence(
+        spectrum.values, views.size, views.nodes, settings.rule != "paper", settings.phi
+    )
+    choice = None
+    if settings.has_one_phi:
+        choice = evidence.sharpest(first, max(first, min(last, spectrum.measured or last)))
+    support = folded(log_major if choice is None else choice.support, first, last)
+    support = np.maximum(support, IMPOSSIBLE)
+    posterior = from_data = normalise(support)
+    prior = None
+    if settings.prior is not None:
+        prior = settings.prior_weights(size, min(data.shape[0] - settings.center, data.shape[1]))
+        with np.errstate(divide="ignore"):
+            posterior = normalise(support + np.log(prior))
+    count = posterior.argmax(axis=1) + first
+
+    detectable = at_least(at_least(np.exp(log_detectable), np.exp(log_major)), posterior, first)
+    most = np.maximum(detectable.argmax(axis=1), count)
+    equalised = suits_components(views, count)
+    return Answer(
+        first, last, count, posterior, from_data, support, prior, log_major, most, detectable,
+        equalised, evidence, choice, table,
+    )  # fmt: skip

@@ -1,0 +1,1 @@
+"""The default rule: features of each count, and a small network that scores them."""

@@ -1,0 +1,34 @@
+"""Whether the components should come from the equalised view.
+
+The equaliser takes weak, peaked signal for noise. That suits a count, but harms a rebuild. So the
+components are those of ordinary PCA, unless uneven noise explains what even noise cannot.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._base.typing import Bools, Ints
+from .._measure import Views
+from .._spectrum.digest import TOP
+
+UNEVEN = 0.3  # deviation of the log noise levels; below it, whitening gains under a tenth
+ALONE = 0.9  # the leverage of a row or a column that is a component by itself
+RULED_OUT = 0.01
+
+
+def suits_components(views: Views, major: Ints) -> Bools:
+    given, equalised = views.given, views.equalised
+    if equalised is None or views.noise != "auto":
+        return np.zeros(len(major), bool)
+    room = np.maximum(2 * views.size.short // 3, major)  # the last few eigenvalues always look white
+    cut = equalised.cuts.likeliest
+    explains = views.resolved & ~views.ratings & (equalised.cuts.white_after(room) > 0.5)
+    explains &= (major <= cut) & (cut <= np.maximum(given.cuts.likeliest, major))
+    uneven = np.hypot(*views.unevenness[:, 1:].T) > UNEVEN
+    needed = uneven & (given.cuts.white_after(room) < RULED_OUT)
+    for side in given.rows, given.columns:
+        if side is not None:
+            leverage = side.sums[np.arange(len(major)), np.minimum(major, side.sums.shape[1] - 1), TOP]
+            needed |= (leverage > ALONE) & (cut == major) & (given.cuts.likeliest > major)
+    return np.asarray(explains & needed)

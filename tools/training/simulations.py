@@ -1,0 +1,165 @@
+"""The simulated part of the training: each design, through each way into ebms."""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from failures import FAILURES, any_shape, whole
+from fields import FIELDS, filtered_spectra
+from scenarios import FAMILIES, SPOILERS, log_uniform, tiered
+
+import ebms
+from ebms.simulate import spiked
+
+
+class Simulated(NamedTuple):
+    call: partial
+    major: int
+    detectable: int | None  # None where minor components fade into the noise
+
+
+def plain(draw, has_minor=False, **declared):
+    def simulate(rng):
+        X, d, *options = draw(rng)
+        options = dict(*options) | declared
+        if not declared and X.size < 40_000 and rng.random() < 0.04:
+            X = np.where(rng.random(X.shape) < log_uniform(rng, 0.01, 0.3), np.nan, X)
+            options["missing"] = "impute"
+        return Simulated(partial(ebms.select, X, as_is=True, **options), d, None if has_minor else d)
+
+    return simulate
+
+
+def any_of(*draws):
+    return lambda rng: draws[rng.integers(len(draws))](rng)
+
+
+def two_tiers(rng):
+    X, d, t = tiered(rng)
+    return Simulated(partial(ebms.select, X), d, t)
+
+
+def added_noise(rng):
+    """A long, steep tail of components that sinks into white noise, as in clean spectra."""
+    (n, p), d = any_shape(rng, 10), rng.integers(1, 5)
+    sizes = np.arange(1, min(n, p) // 2 + 1) ** -rng.uniform(1.2, 3.5)
+    sizes[:d] = sizes[0] * log_uniform(rng, 1.5, 10) * log_uniform(rng, 1, 10, d)
+    sizes *= log_uniform(rng, 1, 100) * (n * p) ** 0.25 / sizes[d]
+    peaks = (rng.lognormal(0, rng.uniform(0, spread), (side, 1)) for side, spread in ((n, 1), (p, 2.5)))
+    left, right = (np.linalg.qr(by * rng.standard_t(4, (len(by), len(sizes))))[0] for by in peaks)
+    X = left * sizes @ right.T + rng.normal(size=(n, p))
+    return Simulated(partial(ebms.select, X), d, max(int((sizes > 1.15 * (n * p) ** 0.25).sum()), d))
+
+
+def strong(rng):
+    """Components far above noise of any kind, as in a textbook's example."""
+    n, p = any_shape(rng, 5)
+    d = rng.integers(1, min(0.5 * min(n, p), rng.choice([4, 10, 40])), endpoint=True)
+    signal = log_uniform(rng, 0.5, 5) * rng.normal(size=(n, d)) @ rng.normal(size=(d, p))
+    noise = rng.normal(size=(n, p))
+    spoil = SPOILERS[rng.choice(list(SPOILERS))] if rng.random() < 0.6 and p > 9 else lambda s, e, _: s + e
+    if rng.random() < 0.15:
+        noise *= rng.lognormal(0, rng.uniform(0.3, 0.9), (n, 1))
+    return spoil(signal, noise, rng), d, {"scale": bool(rng.random() < 0.15)}
+
+
+def complex_valued(rng):
+    n, p = any_shape(rng, 5)
+    n, p, d = min(n, 600), min(p, 600), rng.integers(0, min(n, p, 40) // 2)
+    left, right, noise = (rng.normal(size=(*s, 2)) @ [1, 1j] for s in ((n, d), (d, p), (n, p)))
+    sizes = np.sqrt((p / n) ** 0.5 / p * log_uniform(rng, 1, 30) * log_uniform(rng, 1, 20, d))
+    levels = rng.lognormal(0, rng.choice([0, 0, 0.5]), p)
+    return left * sizes @ right + noise * levels, d
+
+
+def known(rng):
+    """The variance is right to a few per cent, or now and then plainly wrong."""
+    p = whole(rng, 4, 60)
+    n, is_right = int(p * log_uniform(rng, 0.5, 20)) + 6, rng.random() < 0.85
+    d = rng.integers(0, min(n - 2, p - 1) * (1 if is_right else 0.3), endpoint=True)
+    X = spiked(n, p, (1 + p / n) * log_uniform(rng, 2, 100) * log_uniform(rng, 1, 30, d), seed=rng)
+    variance = rng.lognormal(0, 0.03 if is_right else 2)
+    return Simulated(partial(ebms.select, X, noise_variance=variance), d, d)
+
+
+def interpolated(rng):
+    X, d = strong(rng)[:2]
+    X = X[:400, :60]
+    places = np.linspace(0, X.shape[1] - 1, int(X.shape[1] * rng.uniform(1.5, 4)))
+    if d > min(X.shape) / 3:
+        return interpolated(rng)
+    return np.array([np.interp(places, np.arange(X.shape[1]), row) for row in X]), d
+
+
+def matrix(rng):
+    """As a covariance matrix: rounded, or from more rows than it is said to be."""
+    X, d, *options = any_of(FAMILIES["white"], FAMILIES["uneven"], FIELDS["questionnaire"])(rng)
+    covariance, n = np.corrcoef(X.T) if options else np.cov(X.T), len(X)
+    if n > 5 * X.shape[1] and rng.random() < 0.3:
+        covariance, n = covariance.round(2), int(n * rng.uniform(0.4, 1))
+    return Simulated(partial(ebms.select_from_covariance, covariance, n), d, None if options else d)
+
+
+def leading(rng):
+    X, d = any_of(FAMILIES["white"], FAMILIES["uneven"], strong)(rng)[:2]
+    values = np.linalg.svd(X - X.mean(axis=0), compute_uv=False) ** 2
+    some = values[: min(d + rng.integers(8, 40), len(X) - 1)]
+    call = partial(ebms.select_from_eigenvalues, some, *X.shape, total_variance=values.sum())
+    return Simulated(call, d, d)
+
+
+def ratings(rng):
+    X, d, _ = any_of(FIELDS["questionnaire"], FAILURES["survey"])(rng)
+    return (X, d) if X.shape[1] < 60 and len(X) < 4000 else ratings(rng)
+
+
+def thin_counts(rng):
+    X, d, _ = FIELDS["counts"](rng)
+    if rng.random() < 0.15:
+        return rng.poisson(X.mean(axis=0) * log_uniform(rng, 0.03, 1), X.shape), 0
+    return rng.binomial(X.astype(int), log_uniform(rng, 0.1, 3).clip(max=1)), d
+
+
+COLOURED = any_of(FAMILIES["coloured"], FAMILIES["uneven"], FAMILIES["white"], strong)
+SHARED = any_of(FIELDS["panel"], FIELDS["panel"], filtered_spectra, COLOURED, FIELDS["genotypes"])
+# Each design, with its share of the simulations.
+DESIGNS = {
+    "paper": (plain(FAMILIES["paper"]), 6),
+    "white": (plain(FAMILIES["white"]), 8),
+    "coloured": (plain(FAMILIES["coloured"]), 6),
+    "uneven": (plain(FAMILIES["uneven"]), 4),
+    "linked": (plain(FAMILIES["linked"]), 1),
+    "crowded": (plain(FAMILIES["crowded"]), 3),
+    "small": (plain(FAMILIES["small"]), 3),
+    "steep": (plain(FAMILIES["steep"]), 2),
+    "strong": (plain(strong), 5),
+    "fading": (plain(FAMILIES["fading"], True), 1),
+    "tiered": (two_tiers, 2),
+    "added noise": (added_noise, 2.5),
+    "questionnaire": (plain(FIELDS["questionnaire"], True), 5),
+    "panel": (plain(FIELDS["panel"]), 5),
+    "counts": (plain(FIELDS["counts"]), 4),
+    "genotypes": (plain(FIELDS["genotypes"]), 4),
+    "spectra": (plain(FIELDS["spectra"], True), 3),
+    "patches": (plain(FIELDS["patches"]), 5),
+    "filtered": (plain(filtered_spectra), 1),
+    "interpolated": (plain(interpolated), 0.5),
+    "nothing": (plain(FAILURES["nothing"]), 5),
+    "planted": (plain(FAILURES["planted"]), 3),
+    "many": (plain(FAILURES["many"]), 3),
+    "flawed": (plain(FAILURES["flawed"]), 4),
+    "axes": (plain(FAILURES["axes"]), 1.5),
+    "survey": (plain(FAILURES["survey"], True), 10),
+    "relatives": (plain(FAILURES["relatives"], True), 5),
+    "tissues": (plain(FAILURES["tissues"], True), 3),
+    "instrument": (plain(FAILURES["instrument"], True), 4),
+    "complex": (plain(complex_valued, scale=False), 1.5),
+    "known": (known, 2),
+    "matrix": (matrix, 1.5),
+    "leading": (leading, 1),
+    "as counts": (plain(thin_counts, noise="counts"), 1.5),
+    "as ordinal": (plain(ratings, True, noise="ordinal"), 1.5),
+    "as unequal": (plain(any_of(COLOURED, FIELDS["questionnaire"]), noise="unequal"), 1.5),
+    "as rows": (plain(COLOURED, noise="rows"), 0.7),
+    "as neighbours": (plain(SHARED, noise="neighbours"), 3),
+}
