@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .._base import arguments as check
-from .._files.options import Options, as_texts
+from .._files.options import Options
 from .._inputs.table import DOUBLE_EPSILON, is_sparse
 
 ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?")
@@ -33,6 +34,7 @@ def read(
     negative_brackets: bool = False,
     sheet: str | int | None = None,
     array: str | None = None,
+    as_is: bool = False,
 ) -> Any:
     """Read the measurements in a data file, ready for :func:`select`.
 
@@ -43,8 +45,8 @@ def read(
     Parameters
     ----------
     path : str or path
-        Delimited text, a workbook, Parquet, Feather, SPSS, Stata, SAS, MATLAB, NumPy or AnnData,
-        perhaps compressed.
+        Delimited text, a workbook, Parquet, Feather, SPSS, Stata, SAS, MATLAB, NumPy, AnnData,
+        Matrix Market or PLINK, perhaps compressed.
     columns, drop : str, int or a list of them, optional
         The only columns to use, and columns to leave out: names, or numbers counted from 1.
     transpose : bool
@@ -71,6 +73,8 @@ def read(
         A name, or a number counted from 1. By default, the first visible sheet with a table.
     array : str, optional
         The variable of a .mat or .npz file, or the layer of an .h5ad file.
+    as_is : bool
+        Take the rows as observations, although they look like a long table or a correlation matrix.
 
     Returns
     -------
@@ -97,10 +101,10 @@ def read(
     if not isinstance(path, str | os.PathLike):
         raise check.invalid("path", path, "the name of a file")
     options = Options(
-        columns=as_texts(columns),
-        drop=as_texts(drop),
+        columns=_as_texts(columns),
+        drop=_as_texts(drop),
         transpose=transpose,
-        na_values=as_texts(na_values),
+        na_values=_as_texts(na_values),
         header=header,
         header_rows=header_rows,
         skip_rows=skip_rows,
@@ -111,15 +115,16 @@ def read(
         negative_brackets=negative_brackets,
         sheet=None if sheet is None else str(sheet),
         array=array,
+        as_is=as_is,
     )
     pandas = check.require_extra("pandas", "cli")
     from scipy.sparse import csr_array
 
     from .._files.reading import read_file
 
-    reading = read_file(Path(path).expanduser(), options)
-    values, epsilon, rows, names = reading.table[:4]
-    report = " ".join([reading.origin, *reading.notes])
+    contents = read_file(Path(path).expanduser(), options)
+    values, epsilon, rows, names = contents.table[:4]
+    report = " ".join(contents.report)
     if is_sparse(values):
         matrix = csr_array(values)
         matrix.attrs = {"report": report, "rows": rows.names, "columns": names.names}
@@ -128,7 +133,6 @@ def read(
     if all(isinstance(name, str) and ISO_DATE.fullmatch(name) for name in frame.index):
         dates = pandas.to_datetime(frame.index, format="ISO8601", errors="coerce")
         frame.index = frame.index if dates.hasnans else dates
-    frame.index.name = reading.key or None
     # Columns stored in single precision stay so, which tells select how they were rounded.
     is_single = np.broadcast_to(epsilon > DOUBLE_EPSILON, values.shape[1])
     if values.dtype == float and is_single.any():
@@ -140,3 +144,9 @@ def read(
         )
     frame.attrs["report"] = report
     return frame
+
+
+def _as_texts(given: Any) -> list[str]:
+    """None, one item or several."""
+    is_several = isinstance(given, Iterable) and not isinstance(given, str)
+    return list(map(str, given if is_several else [] if given is None else [given]))

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 
+from ..diagnostics import EbmsWarning
 from .messages import as_flags, show
 from .options import parser
 from .outputs import check_outputs
@@ -15,7 +17,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = parser().parse_args(arguments)
     try:
         check_outputs(options)
-        (run_in_windows if needs_windows(options) else run_on_table)(options)
+        with warnings.catch_warnings(action="ignore", category=EbmsWarning):  # the summary has them
+            (run_in_windows if needs_windows(options) else run_on_table)(options)
     except BrokenPipeError:
         return 1
     except (ValueError, OSError, ImportError, MemoryError) as error:

@@ -22,7 +22,7 @@ PHRASES = {
 # Users' own text is always quoted, and is matched as a whole so that nothing inside it changes.
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 PHRASE = rf"({'|'.join(map(re.escape, PHRASES))})(?:\(X[^)]*\)|(?![\w\[]))"
-ARGUMENT = rf"([a-z_]+)(?:(=)({QUOTED}|True|False|None|(?=[-\w(\[]))?|\b)"
+ARGUMENT = rf"([a-z_]+)(?:(=)({QUOTED}|True|False|None|-[\d.]+e\+\d+|(?=[-\w(\[]))?|\b)"
 PIECE = re.compile(rf"(?<!\w)(?:{QUOTED})|(?<![\w./-])(?:{PHRASE}|{ARGUMENT})")
 
 
@@ -44,6 +44,8 @@ def as_flags(text: str) -> str:
             return wanted if wanted in flags else f"no {opposite}"
         if not value:  # None if nothing follows, and empty before a number or a list
             return flag if value is None else flag + " "
+        if value[0] == "-":  # argparse would take -1e+30 for a flag
+            return f"{flag}={value}"
         argument = str(ast.literal_eval(re.sub(r"\n\s*", " ", value)))
         return flag + ("=" if re.match(r"-\D", argument) else " ") + shlex.quote(argument)
 

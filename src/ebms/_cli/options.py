@@ -51,8 +51,8 @@ def parser() -> ArgumentParser:
         metavar="FILE",
         nargs="?",
         default="-",
-        help="text, a workbook, Parquet, Feather, SPSS, Stata, SAS, MATLAB, NumPy, AnnData or "
-        "NIfTI; - or nothing reads standard input",
+        help="text, a workbook, Parquet, Feather, SPSS, Stata, SAS, MATLAB, NumPy, AnnData, "
+        "Matrix Market, PLINK or NIfTI; - or nothing reads standard input",
     )
     main.add_argument("--version", action="version", version=f"ebms {__version__}")
 
@@ -60,7 +60,9 @@ def parser() -> ArgumentParser:
     add("--scale", action="store_true", help="divide the columns by their standard deviations")
     add("--no-center", dest="center", action="store_false", help="keep the column means")
     add("--rule", choices=list(RULES), default="guarded", help="default: guarded")
-    add("--noise", choices=["auto", *NOISE_MODELS], default="auto", help="default: auto")
+    models = ["auto", *NOISE_MODELS]
+    offered = ",".join(model for model in models if model != "known")  # --noise-variance says that
+    add("--noise", choices=models, default="auto", metavar=f"{{{offered}}}", help="default: auto")
     add(
         "--noise-variance", type=_numbers, metavar="V[,V...]", help="if known: one, or one a column"
     )
@@ -81,6 +83,12 @@ def parser() -> ArgumentParser:
         type=_count,
         metavar="N",
         help="observations behind a correlation or covariance matrix",
+    )
+    add(
+        "--as-is",
+        action="store_true",
+        help="the data are as meant, though they look like a matrix of correlations or distances, "
+        "a long table, or as if they held a code for missing values",
     )
     add("--workers", type=int, metavar="N", help="threads for large data")
 

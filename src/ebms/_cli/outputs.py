@@ -5,11 +5,13 @@ from __future__ import annotations
 import csv
 import os
 import re
+import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from .._results.labelled import frame
 from .messages import flag_for
 
 if TYPE_CHECKING:
-    from .._files.reading import Reading
+    from .._files.reading import Contents
 
 OUTPUTS = ("plot", "loadings", "scores", "denoised", "noise_map", "rank_map")
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".npy")
@@ -38,6 +40,8 @@ def check_outputs(options: Namespace) -> None:
             continue
         if not Path(path).parent.is_dir():
             raise ValueError(f"{flag_for(name)} {path!r} is in a folder that does not exist.")
+        if Path(path).exists() and not (Path(path).is_file() and os.access(path, os.W_OK)):
+            raise ValueError(f"{flag_for(name)} {path!r} is no writable file: use another name.")
         if (other := taken.get(_identity(path))) is not None:
             raise ValueError(
                 f"{flag_for(name)} {path!r} would overwrite {other}: use another name."
@@ -62,36 +66,62 @@ def check_tables(
             raise ValueError(f"{flag_for(name)} {path!r} must end in one of {', '.join(suffixes)}.")
 
 
+@contextmanager
+def _replacing(path: str) -> Iterator[str]:
+    """A name to write under. The file takes the place of `path` only once it is whole."""
+    target = Path(path).resolve()
+    with TemporaryDirectory(prefix=".ebms-", dir=target.parent) as folder:
+        draft = Path(folder, Path(path).name.lower())  # libraries go by the suffix
+        yield str(draft)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+
+
 def save_like(
-    reading: Reading,
+    contents: Contents,
     values: Any,
     path: str,
     columns: Sequence[str] | None = None,
     transpose: bool = False,
 ) -> None:
     """With the names of the rows that were read, and by default those of the columns."""
-    names = reading.table.columns.names if columns is None else columns
-    table = frame(np.asarray(values), reading.table.rows.names, names)
-    title = "variable" if transpose else reading.key or "row"
-    save_table((table.T if transpose else table).rename_axis(title), path)
+    names = contents.table.columns.names if columns is None else columns
+    table = frame(np.asarray(values), contents.table.rows.names, names)
+    table = table.T if transpose else table
+    default = "variable" if transpose else "row"
+    save_table(table.rename_axis([name or default for name in table.index.names]), path)
 
 
 def save_table(table: Any, path: str) -> None:
     suffix = Path(path).suffix.lower()
     if suffix == ".npy":
         save_array(table.to_numpy(), path)
-    elif any(dtype.kind == "c" for dtype in table.dtypes):
+        return
+    if any(dtype.kind == "c" for dtype in table.dtypes):
         raise ValueError(f"{path!r} cannot hold complex numbers: save them as .npy.")
-    elif suffix == ".xlsx":
-        _save_workbook(table, path)
-    else:
-        table = table.rename(index=_inert, columns=_inert).rename_axis(_inert(table.index.name))
-        table.to_csv(path, sep="\t" if suffix == ".tsv" else ",", quoting=csv.QUOTE_NONNUMERIC)
+    with _replacing(path) as draft:
+        if suffix == ".xlsx":
+            _save_workbook(table.reset_index(allow_duplicates=True), draft)
+        else:
+            table = table.rename(index=_inert, columns=_inert)
+            table = table.rename_axis(list(map(_inert, table.index.names)))
+            table.to_csv(draft, sep="\t" if suffix == ".tsv" else ",", quoting=csv.QUOTE_NONNUMERIC)
 
 
 def save_array(values: Any, path: str) -> None:
-    with open(path, "wb") as file:  # given a name, NumPy would add .npy to .NPY
-        np.save(file, values)
+    with _replacing(path) as draft:
+        np.save(draft, values)
+
+
+def save_nifti(values: Any, like: Any, path: str) -> None:
+    """With the header of the image `like`, but in the values' own type, lest they be rounded."""
+    image = type(like)(values, None, like.header)
+    image.set_data_dtype(values.dtype)
+    if values.shape != like.shape:  # a map, which the input's range of display does not suit
+        image.header["cal_min"] = image.header["cal_max"] = 0
+    with _replacing(path) as draft:
+        image.to_filename(draft)
 
 
 def _inert(label: Any) -> Any:
@@ -107,13 +137,15 @@ def _save_workbook(table: Any, path: str) -> None:
     sheet = book.create_sheet()
 
     def cell(value: Any) -> Any:
-        if not isinstance(value, str):
+        if isinstance(value, float):
             return value if np.isfinite(value) else None
-        text = openpyxl.cell.WriteOnlyCell(sheet, re.sub(r"[\0-\x08\x0b-\x1f]", "", value))
+        if isinstance(value, int) and abs(value) < 10**15:  # a sheet keeps 15 digits
+            return value
+        text = openpyxl.cell.WriteOnlyCell(sheet, re.sub(r"[\0-\x08\x0b-\x1f]", "", str(value)))
         text.data_type = "s"
         return text
 
-    for row in [(table.index.name, *table.columns), *table.itertuples(name=None)]:
+    for row in [table.columns, *table.itertuples(index=False, name=None)]:
         sheet.append([cell(value) for value in row])
     book.save(path)
 
@@ -126,6 +158,7 @@ def save_plot(result: Any, path: str) -> None:
 
     figure = np.ravel(result.plot())[0].figure
     try:
-        figure.savefig(path, dpi=150)
+        with _replacing(path) as draft:
+            figure.savefig(draft, dpi=150)
     finally:
         plt.close(figure)

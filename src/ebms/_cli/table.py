@@ -5,20 +5,19 @@ from __future__ import annotations
 import json
 import sys
 from argparse import Namespace
-from dataclasses import fields, replace
+from dataclasses import fields
+from inspect import signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .._api.compare import METHODS, compare_prepared
-from .._api.without_rows import prepare_covariance
+from .._api.compare import compare
+from .._api.pca import pca, pca_from_covariance
+from .._api.select import select
+from .._api.without_rows import select_from_covariance
 from .._base.arguments import require_extra
-from .._base.parallel import worker_count
 from .._display.blocks import as_text
 from .._display.comparison_summary import summarise_comparison
 from .._files.options import Options
-from .._pipeline.components import components_of, components_of_covariance
-from .._pipeline.prepare import prepare
-from .._pipeline.report import select_prepared
 from .._results.components import Components
 from .._settings import Settings
 from .messages import as_flags, flag_for, show
@@ -26,40 +25,37 @@ from .options import parser
 from .outputs import check_tables, save_like, save_plot, save_table
 
 if TYPE_CHECKING:
-    from .._files.reading import Reading
+    from .._files.reading import Contents
 
 TABLES = ("loadings", "scores", "denoised")
 
 
 def run_on_table(options: Namespace) -> None:
-    """Reads like `select` and `pca`, but raises no warning: the summary lists the doubts."""
     asked = fields_of(Settings, options)
     if len(options.noise_variance or ()) == 1:
         asked["noise_variance"] = options.noise_variance[0]
     if options.weight_kind != "auto" and options.weights is None:
         raise ValueError("--weight-kind needs the column of weights: name it with --weights.")
-    settings = Settings(**asked)
-    workers = 1 if options.workers is None else worker_count(options.workers)
+    Settings(**asked)  # refuses before the file is read
     check_tables(options, TABLES)
-    reading = read_table(options)
-    wants_components = bool(given(options, *TABLES, "rotate", "components"))
-    components, comparison = None, None
-    if reading.is_matrix or options.n is not None:
-        _check_matrix(reading, options)
-        data, matrix = prepare_covariance(reading.table, options.n, settings)
-        if wants_components:
-            components = components_of_covariance(
-                reading.table, matrix, data, settings, options.components
-            )
+    contents = read_table(options)
+    asked |= {"sample_weight": contents.weights, "workers": options.workers}
+
+    def call(function: Any, *arguments: Any) -> Any:
+        """With those of the options that the function takes."""
+        taken = asked.keys() & signature(function).parameters.keys()
+        return function(contents.table, *arguments, **{name: asked[name] for name in taken})
+
+    is_matrix, components = contents.is_matrix or options.n is not None, None
+    if is_matrix:
+        _check_matrix(contents, options)
+    size = [options.n] * is_matrix
+    if given(options, *TABLES, "rotate", "components"):
+        components = call(pca_from_covariance if is_matrix else pca, *size, options.components)
+        fit = components.selection
     else:
-        settings = replace(settings, sample_weight=reading.weights)
-        if wants_components:
-            components = components_of(reading.table, settings, options.components, workers)
-        if options.compare or not wants_components:
-            data = prepare(reading.table, settings, workers)
-    if options.compare:
-        comparison = compare_prepared(data, METHODS, settings, 0)
-    fit = select_prepared(data, settings) if components is None else components.selection
+        fit = call(select_from_covariance if is_matrix else select, *size)
+    comparison = call(compare) if options.compare else None
 
     printed, stored = [as_flags(str(fit.summary()))], fit.to_dict()
     if comparison is not None:
@@ -67,7 +63,7 @@ def run_on_table(options: Namespace) -> None:
         stored["comparison"] = comparison.n_components
     if components is not None:
         components = components.rotate(options.rotate) if options.rotate else components
-        _save_components(components, reading, options)
+        _save_components(components, contents, options)
         if options.json:
             stored["components"] = {
                 k: v for k, v in components.to_dict().items() if k != "selection"
@@ -89,7 +85,7 @@ def given(options: Namespace, *names: str) -> list[str]:
     return [flag_for(name) for name in names if getattr(options, name) != default(name)]
 
 
-def read_table(options: Namespace) -> Reading:
+def read_table(options: Namespace) -> Contents:
     # Before Python 3.13, argparse turns the value of --na=-- into an empty list.
     gaps = ["--" if gap == [] else gap for gap in options.na]
     asked = Options(**fields_of(Options, options), na_values=gaps)
@@ -98,17 +94,18 @@ def read_table(options: Namespace) -> Reading:
     require_extra("pandas", "cli")
     from .._files.reading import read_file
 
-    reading = read_file(None if options.file == "-" else Path(options.file), asked)
-    show(" ".join([reading.origin, *map(as_flags, reading.notes)]), aside=options.json)
-    return reading
+    contents = read_file(None if options.file == "-" else Path(options.file), asked)
+    origin, *notes = contents.report
+    show(" ".join([origin, *map(as_flags, notes)]), aside=options.json)
+    return contents
 
 
-def _check_matrix(reading: Reading, options: Namespace) -> None:
-    rows, columns = reading.table.values.shape
+def _check_matrix(contents: Contents, options: Namespace) -> None:
+    rows, columns = contents.table.values.shape
     if options.n is None:
         raise ValueError(
             "the file holds a correlation or covariance matrix, not observations: give the number "
-            "of observations behind it with --n."
+            "of observations behind it with --n, or use --as-is if its rows are observations."
         )
     if rows != columns:
         raise ValueError(
@@ -121,10 +118,10 @@ def _check_matrix(reading: Reading, options: Namespace) -> None:
         )
 
 
-def _save_components(components: Components, reading: Reading, options: Namespace) -> None:
+def _save_components(components: Components, contents: Contents, options: Namespace) -> None:
     if options.loadings:
         save_table(components.to_frame(), options.loadings)
     if options.scores:
-        save_like(reading, components.scores, options.scores, components.component_names)
+        save_like(contents, components.scores, options.scores, components.component_names)
     if options.denoised:
-        save_like(reading, components.denoised(), options.denoised, transpose=options.transpose)
+        save_like(contents, components.denoised(), options.denoised, transpose=options.transpose)

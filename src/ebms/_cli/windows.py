@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import warnings
 from argparse import Namespace
 from typing import Any
 
@@ -11,13 +10,12 @@ import numpy as np
 
 from .._api.denoise import denoise
 from .._files.options import Options
-from .._files.volumes import NIFTI, VOLUMES, Volume, read_volume, save_nifti
+from .._files.volumes import NIFTI, VOLUMES, Volume, read_volume
 from .._inputs.table import is_sparse
 from .._results.denoised import Denoised
 from .._settings import Settings
-from ..diagnostics import EbmsWarning
 from .messages import as_flags, show
-from .outputs import check_tables, save_array, save_like, save_plot
+from .outputs import check_tables, save_array, save_like, save_nifti, save_plot
 from .table import fields_of, given, read_table
 
 # Each flag that saves something, and the attribute of the result that it saves.
@@ -39,7 +37,7 @@ def _is_volume(path: str) -> bool:
 
 def run_in_windows(options: Namespace) -> None:
     is_volume = _is_volume(options.file)
-    unused = [*fields_of(Settings, options), *FOR_COMPONENTS]
+    unused = [*(name for name in fields_of(Settings, options) if name != "as_is"), *FOR_COMPONENTS]
     if refused := given(options, *unused, *([*fields_of(Options, options), "na"] * is_volume)):
         flag = refused[0].replace("--center", "--no-center")
         raise ValueError(f"{flag} does not apply to denoising in windows: leave it out.")
@@ -78,23 +76,22 @@ def _on_volume(options: Namespace) -> Denoised:
 
 def _on_series(options: Namespace) -> Denoised:
     check_tables(options, list(SAVED))
-    reading = read_table(options)
-    if reading.is_matrix or is_sparse(reading.table.values):
+    contents = read_table(options)
+    if contents.is_matrix or is_sparse(contents.table.values):
         raise ValueError("denoising in windows needs a dense table of observations.")
-    result = _denoise(Volume(reading.table.values), options)
+    result = _denoise(Volume(contents.table.values), options)
     if options.denoised:
-        save_like(reading, result.data, options.denoised, transpose=options.transpose)
+        save_like(contents, result.data, options.denoised, transpose=options.transpose)
     for name, attribute in SAVED.items():
         if name != "denoised" and (path := getattr(options, name)):
-            save_like(reading, getattr(result, attribute), path, [attribute])
+            save_like(contents, getattr(result, attribute), path, [attribute])
     return result
 
 
 def _denoise(volume: Volume, options: Namespace) -> Denoised:
     mask = None if options.mask is None else _mask(options.mask, volume)
     step = 1 if options.step is None else options.step
-    with warnings.catch_warnings(action="ignore", category=EbmsWarning):  # the summary has them
-        return denoise(volume.values, options.window, step, mask, workers=options.workers)
+    return denoise(volume.values, options.window, step, mask, workers=options.workers)
 
 
 def _mask(path: str, volume: Volume) -> Any:

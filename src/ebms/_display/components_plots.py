@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 
 from .._base import arguments as check
 from .._base.typing import Floats, Ints
+from .._inputs.table import is_instance
 from .._results.components import Components
 from .._results.stability import Stability
 from . import style
@@ -147,6 +148,8 @@ def _legend(ax: Axes, handles: Any, names: list[str]) -> None:
 def _scores(fit: Components, shown: Ints, ax: Axes | None, groups: Any) -> Axes:
     scores = _real(fit._with_rows("A plot of the scores")[:, shown])
     n, names = len(scores), [_axis_name(fit, k) for k in shown]
+    if is_instance(groups, "pandas", "Series") and fit._rows is not None:
+        groups = _in_row_order(groups, list(fit._rows))
     labels = np.zeros(n) if groups is None else np.asarray(groups)
     if labels.shape != (n,):
         raise check.invalid("groups", groups, f"{n} labels, one for each row")
@@ -169,6 +172,15 @@ def _scores(fit: Components, shown: Ints, ax: Axes | None, groups: Any) -> Axes:
         _legend(ax, [ax.scatter(x, y, **(dots | look)) for (x, y), look in pairs], kinds)
     style.label(ax, "Scores", names[1], names[0])
     return ax
+
+
+def _in_row_order(groups: Any, rows: list[Any]) -> Any:
+    """By position if the Series has other labels than the rows."""
+    if list(groups.index) == rows or not set(rows) <= set(groups.index):
+        return groups
+    if not groups.index.is_unique:
+        raise ValueError("groups repeats the rows' labels in another order: sort it as the rows.")
+    return groups.loc[rows]
 
 
 def _arrows(fit: Components, shown: Ints, ax: Axes) -> Axes:

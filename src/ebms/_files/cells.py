@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from itertools import repeat
 from numbers import Real
@@ -13,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from .._base.typing import Bools, Floats, Ints
-from .numerals import GAPS, decimal_mark, likely_slips, to_numbers
+from .._inputs.table import DOUBLE_EPSILON
+from .numerals import GAPS, TRUTH, decimal_mark, to_numbers
 from .options import Options, split
 
 MAX_TOP = 500
-TRUTH = {"TRUE": 1, "True": 1, "true": 1, "FALSE": 0, "False": 0, "false": 0}
 
 
 @dataclass(frozen=True)
@@ -36,131 +37,88 @@ class Cells:
         return len(self.numbers)
 
     @property
-    def T(self) -> Cells:
-        return Cells(self.numbers.T, self.is_word.T, self.codes.T, self.texts)
-
-    @property
-    def is_number(self) -> Bools:
+    def is_number(self) -> Any:
         return ~np.isnan(self.numbers)
 
     @property
-    def is_filled(self) -> Bools:
-        filled: Bools = self.is_number | (self.codes != 0)
-        return filled
-
-    def text(self) -> list[str]:
-        """Of one row or column."""
-        texts, bare = self.texts[self.codes], self.is_number & (self.codes == 0)
-        texts[bare] = [repr(number).removesuffix(".0") for number in self.numbers[bare].tolist()]
-        return texts.tolist()  # type: ignore[no-any-return]
-
-    def where(self, rows: Any = None, columns: Any = None) -> Cells:
-        """By masks, and without a copy if what is kept is one block, as it mostly is."""
-        down, across = (
-            slice(None) if kept is None else _indexer(np.flatnonzero(kept))
-            for kept in (rows, columns)
-        )
-        return self[down, :][:, across]
+    def is_filled(self) -> Any:
+        return self.is_number | (self.codes != 0)
 
     @property
     def top(self) -> Cells:
         """Enough rows to hold whatever stands above a table, and its start."""
         return self[: int(np.clip(2_000_000 // max(1, self.numbers.shape[1]), 100, MAX_TOP))]
 
-    def with_first_row_moved_right(self) -> Cells:
-        """The row's last cell must be empty. Changes the grid in place."""
-        for array in (self.numbers, self.is_word, self.codes):
-            array[0] = np.roll(array[0], 1)
-        return self
+    def text(self) -> list[str]:
+        """Of one row or column."""
+        texts, bare = self.texts[self.codes], self.is_number & (self.codes == 0)
+        texts[bare] = [repr(number).removesuffix(".0") for number in self.numbers[bare].tolist()]
+        return list(texts)
 
 
-def _indexer(places: Ints) -> Any:
+class Grid(NamedTuple):
+    """A table once it is found. The last fields are for formats that store types."""
+
+    names: list[str]  # empty where the file gives none
+    body: Cells
+    rows: Any  # their numbers in the file, or their stored index
+    levels: int = 0  # of the stored index, which are the first columns
+    labels: Collection[int] = ()
+    epsilon: Any = DOUBLE_EPSILON
+    worded: Sequence[int] = ()
+
+
+def as_index(places: Any) -> Any:
+    """A slice, which spares a copy, if the rising places are one block, as they mostly are."""
     is_block = len(places) and places[-1] - places[0] + 1 == len(places)
     return slice(places[0], places[-1] + 1) if is_block else places
 
 
-class Body(NamedTuple):
-    """Data frames, one below the other, so that a large file is never held twice."""
-
-    pieces: Iterable[Any] = ()
-    most_rows: int = 0
-    width: int = 0
-
-
-def as_cells(
-    head: Sequence[Sequence[Any]],
-    body: Body,
-    options: Options,
-    notes: list[str],
-    decimal: str | None = None,
-) -> Cells:
-    """Some rows of any length, above the body; `decimal` is the mark, if already found."""
-    end, width = len(head), max([body.width, *map(len, head)])
-    shape = (end + body.most_rows, width)
+def as_cells(head: Any, body: Any, options: Options, decimal: str | None = None) -> Cells:
+    """An array of texts and numbers, above a frame that is as wide or has no columns."""
+    shape, below = (len(head) + len(body), head.shape[1]), slice(len(head), None)
     grid = [np.zeros(shape, kind, order="F") for kind in (float, bool, np.int32)]
-    grid[0][end:, body.width :] = np.nan
-    above = np.full((end, width), "", dtype=object)
-    for target, row in zip(above, head, strict=True):
-        target[: len(row)] = row
+    kinds = np.array([dtype.kind for dtype in body.dtypes], dtype=str)
+    plain = as_index(np.flatnonzero(is_plain := np.isin(kinds, ["i", "u", "f"])))
+    grid[0][below, plain] = body.iloc[:, plain].to_numpy(float, na_value=np.nan)
     # The blocks that are not plain numbers yet, each with its place in the grid.
-    mixed: list[tuple[Any, Any]] = [(np.s_[:end], above)]
-    for piece in body.pieces:
-        rows = slice(end, end := end + len(piece))
-        is_numeric = np.array([dtype.kind in "iuf" for dtype in piece.dtypes], dtype=bool)
-        numeric = _indexer(np.flatnonzero(is_numeric))
-        grid[0][rows, numeric] = piece.iloc[:, numeric].to_numpy(float, na_value=np.nan)
-        for j in np.flatnonzero(~is_numeric):
-            mixed.append((np.s_[rows, j], _numbers_or_texts(piece.iloc[:, j])))
-
+    mixed: list[tuple[Any, Any]] = [(np.s_[: len(head)], head)]
+    is_long = (grid[0][:, : len(kinds)] > 2**53).any(axis=0) & (kinds != "f")  # would lose digits
+    for j in np.flatnonzero(~is_plain | is_long):
+        column = body.iloc[:, j].astype("string" if is_long[j] else object)
+        if pd.api.types.infer_dtype(column) != "string":
+            column = column.map(number_or_text, na_action="ignore")
+        mixed.append(((below, j), column.to_numpy(object)))
     found, distinct = pd.factorize(np.concatenate([block.ravel() for _, block in mixed]))
-    meaning = _meaning(distinct, options, notes, options.decimal or decimal)
-    plain = (end - len(head)) * body.width + above.size - len(found)
-    if options.columns or _is_mostly_truth(meaning, found, plain):
-        truth = np.array([TRUTH.get(text, np.nan) for text in meaning.texts[meaning.codes]])
-        is_word = meaning.is_word & np.isnan(truth)
-        meaning = replace(meaning, numbers=np.fmax(meaning.numbers, truth), is_word=is_word)
+    meaning = _meaning(distinct, options, options.decimal or decimal)
     for place, block in mixed:
         part, found = meaning[found[: block.size].reshape(block.shape)], found[block.size :]
         for array, values in zip(grid, (part.numbers, part.is_word, part.codes), strict=True):
             array[place] = values
-    return Cells(grid[0], grid[1], grid[2], meaning.texts)[:end]
+    return Cells(grid[0], grid[1], grid[2], meaning.texts)
 
 
 def number_or_text(value: Any) -> Any:
     """Dates become text, and so do truth values, which pandas would confuse with 0 and 1."""
-    return (
-        value if isinstance(value, Real | Decimal) and not isinstance(value, bool) else str(value)
-    )
+    is_number = isinstance(value, Real | Decimal) and not isinstance(value, bool)
+    return value if is_number else str(value)
 
 
-def _numbers_or_texts(column: Any) -> Any:
-    if pd.api.types.infer_dtype(column) == "string":
-        return column.to_numpy(dtype=object)
-    if column.dtype != object:
-        return column.astype("string").to_numpy(dtype=object)
-    return column.map(number_or_text, na_action="ignore").to_numpy(dtype=object)
-
-
-def _meaning(distinct: Any, options: Options, notes: list[str], decimal: str | None) -> Cells:
+def _meaning(distinct: Any, options: Options, decimal: str | None) -> Cells:
     """One cell for each distinct value, and a last, empty one for pandas' code -1."""
     values = np.concatenate([[""], distinct, [""]], dtype=object)
-    is_bare = ~np.fromiter(map(isinstance, values, repeat(str)), bool, len(values))
-    words = np.fromiter(map(str.strip, np.where(is_bare, "", values)), object, len(values))
-    if decimal is None:
-        decimal = decimal_mark(words[:: len(words) // 20_000 + 1])
-        notes += ["Took commas in text cells for decimal marks."] * (decimal == ",")
-    numbers = to_numbers(words, decimal, options.negative_brackets)
-    if options.decimal is None:
-        numerals = np.flatnonzero(~np.isnan(numbers))
-        numbers[numerals[likely_slips(words[numerals], decimal)]] = np.nan
+    is_bare = ~np.fromiter(map(isinstance, values, repeat(str)), bool)
+    words = pd.Series(map(str.strip, np.where(is_bare, "", values)), dtype=object)
+    texts = words.to_numpy()
+    decimal = decimal_mark(texts) if decimal is None else decimal
+    numbers = to_numbers(texts, decimal, options.negative_brackets)
+    # A lone 1,234 or two among decimal points, or the reverse, is more likely a slip.
+    other = "." if decimal == "," else ","
+    grouped = [i for i in np.flatnonzero(~np.isnan(numbers)) if other in texts[i]]
+    if options.decimal is None and len(grouped) <= 2:
+        numbers[[i for i in grouped if re.fullmatch(r"\D?\d+\D\d{3}", texts[i])]] = np.nan
     numbers[is_bare] = values[is_bare]
-    gaps = GAPS.union(split(options.na_values), options.na_values, [""])
-    is_word = np.isnan(numbers) & ~np.fromiter(map(gaps.__contains__, words), bool, len(words))
-    return Cells(numbers, is_word, np.arange(len(words)) * (words != ""), words)[1:]
-
-
-def _is_mostly_truth(meaning: Cells, found: Ints, numbers: int) -> bool:
-    if len(found) <= 2 * numbers:
-        return False
-    is_truth = np.fromiter(map(TRUTH.__contains__, meaning.texts[meaning.codes]), bool)
-    return bool(is_truth[found].sum() > numbers + meaning.is_number[found].sum())
+    numbers = np.fmax(numbers, words.map(TRUTH).to_numpy(float))
+    is_gap = words.isin(GAPS.union(split(options.na_values), options.na_values)).to_numpy()
+    codes = np.arange(len(texts)) * (texts != "")
+    return Cells(numbers, np.isnan(numbers) & ~is_gap, codes, texts)[1:]

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -11,30 +10,39 @@ import numpy as np
 import pandas as pd
 
 from .._base.arguments import require_extra
-from .cells import Body, Cells, as_cells
-from .options import Options
-from .storage import File, check_size, opening, rewound
+from .._inputs.frames import arrow_to_pandas, ranks
+from .._inputs.table import epsilon_of
+from .cells import Grid, as_cells
+from .options import Options, split
+from .storage import File, check_size, opening
+
+NUMBERS = ("integer", "floating", "decimal", "boolean", "empty")  # as pandas infers them
 
 
 def _parquet(file: File, options: Options) -> Any:
     parquet = require_extra("pyarrow.parquet", "arrow")
     with opening("Parquet"):
         stored = parquet.read_metadata(file)
-    check_size(8 * stored.num_rows * stored.num_columns)
-    check_size(sum(stored.row_group(i).total_byte_size for i in range(stored.num_row_groups)))
-    with opening("Parquet"):
-        return parquet.ParquetFile(file).read().to_pandas()
+        check_size(8 * stored.num_rows * stored.num_columns)
+        check_size(sum(stored.row_group(i).total_byte_size for i in range(stored.num_row_groups)))
+        return arrow_to_pandas(parquet.ParquetFile(file).read())
 
 
-def _feather(file: File, options: Options) -> Any:
-    feather = require_extra("pyarrow.feather", "arrow")
-    arrow, cells = require_extra("pyarrow", "arrow"), 0
-    # Version 1 is no Arrow file, and is never compressed.
-    with opening("Feather"), suppress(arrow.ArrowInvalid), arrow.ipc.open_file(file) as stored:
-        cells = len(stored.schema) * feather.read_table(file, columns=[0]).num_rows
-    check_size(8 * cells)
-    with opening("Feather"):
-        return feather.read_feather(file)
+def _arrow(file: File, options: Options) -> Any:
+    """Feather, or Arrow's streaming format."""
+    arrow, whole, size = require_extra("pyarrow", "arrow"), [], 0
+    with opening("Arrow"):
+        if file.peek().startswith(b"FEA1"):  # version 1, which is never compressed
+            return pd.read_feather(file)
+        if file.peek().startswith(b"ARROW1"):
+            stored = arrow.ipc.open_file(file)
+            batches = map(stored.get_batch, range(stored.num_record_batches))
+        else:
+            batches = arrow.ipc.open_stream(file)
+        for batch in batches:
+            check_size(size := size + batch.nbytes)
+            whole.append(batch)
+        return arrow_to_pandas(arrow.Table.from_batches(whole))
 
 
 def _stata(file: File, options: Options) -> Any:
@@ -48,14 +56,14 @@ def _readstat(function: str, kind: str, file: File, options: Options) -> Any:
     encoding = {"encoding": options.encoding} if options.encoding else {}
     with opening(kind):
         stored = read(file, metadataonly=True, **encoding)[1]
-    check_size(8 * (stored.number_rows or 0) * stored.number_columns)
-    with opening(kind):
-        return read(rewound(file), **encoding)[0]
+        check_size(8 * (stored.number_rows or 0) * stored.number_columns)
+        file.seek(0)
+        return read(file, **encoding)[0]
 
 
 FRAMES: dict[str, tuple[str, Callable[[File, Options], Any]]] = {
     **dict.fromkeys([".parquet", ".pq"], ("Parquet", _parquet)),
-    **dict.fromkeys([".feather", ".arrow", ".ftr"], ("Feather", _feather)),
+    **dict.fromkeys([".feather", ".arrow", ".arrows", ".ftr"], ("Arrow", _arrow)),
     **dict.fromkeys([".sav", ".zsav"], ("SPSS", partial(_readstat, "read_sav", "SPSS"))),
     ".dta": ("Stata", _stata),
     ".sas7bdat": ("SAS", partial(_readstat, "read_sas7bdat", "SAS")),
@@ -63,18 +71,22 @@ FRAMES: dict[str, tuple[str, Callable[[File, Options], Any]]] = {
 }
 
 
-def frame_cells(frame: Any, options: Options, notes: list[str]) -> tuple[Cells, list[Any]]:
-    """The cells, with the names as a first row, and the type of each column."""
+def frame_grid(frame: Any, options: Options) -> Grid:
+    """The declared types tell labels from numbers. A stored index comes first among the columns."""
+    is_indexed = any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame)))
+    frame = frame.iloc[options.skip_rows :]
+    rows = frame.index if is_indexed else pd.RangeIndex(1, len(frame) + 1)
+    if is_indexed:
+        frame = frame.reset_index(names=[name or "" for name in rows.names], allow_duplicates=True)
     names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
-    if not isinstance(frame.index, pd.RangeIndex):
-        names = [str(name or "") for name in frame.index.names] + names
-        frame = pd.concat([frame.index.to_frame(), frame], axis=1)
-    frame = frame.set_axis(range(len(names)), axis=1).iloc[options.skip_rows :]
-    ordered = [j for j, dtype in frame.dtypes.items() if getattr(dtype, "ordered", False)]
-    if options.columns or len(ordered) > sum(dtype.kind in "iuf" for dtype in frame.dtypes):
-        frame = frame.copy(deep=False)
-        for j in ordered:
-            frame[j] = (frame[j].cat.codes + 1.0).where(frame[j].notna())
-    cells = as_cells([names], Body([frame], *frame.shape), options, notes)
-    cells.numbers[0], cells.is_word[0] = np.nan, cells.codes[0] != 0  # a name is never a number
-    return cells, list(frame.dtypes)
+    frame, epsilon = frame.set_axis(range(len(names)), axis=1), list(map(epsilon_of, frame.dtypes))
+    labels, worded = set(range(levels := rows.nlevels * is_indexed)), []
+    for j, dtype in enumerate(frame.dtypes):
+        if getattr(dtype, "ordered", False):
+            column = frame[j].mask(frame[j].isin([*options.na_values, *split(options.na_values)]))
+            frame[j], is_worded = ranks(column, first=1)
+            worded += [j] * is_worded
+        elif dtype.kind in "OMm" and pd.api.types.infer_dtype(frame[j]) not in NUMBERS:
+            labels.add(j)
+    body = as_cells(np.empty((0, len(names)), object), frame, options)
+    return Grid(names, body, rows, levels, labels, epsilon, worded)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import chain
 
 from .._base import arguments as check
 from .._inputs.table import Labels
@@ -29,10 +30,11 @@ class Options:
     sheet: str | None = None
     array: str | None = None
     weights: str | None = None  # a column to hand over apart from the measurements
+    as_is: bool = False  # whether what looks like a matrix or a long table holds observations
 
     def __post_init__(self) -> None:
-        check.switch("transpose", self.transpose)
-        check.switch("negative_brackets", self.negative_brackets)
+        for name in ("transpose", "negative_brackets", "as_is"):
+            check.switch(name, getattr(self, name))
         check.whole("skip_rows", self.skip_rows, 0)
         if self.header is not None:
             check.switch("header", self.header)
@@ -43,52 +45,32 @@ class Options:
         if self.decimal is not None:
             check.one_of("decimal", self.decimal, [".", ","])
         check.one_of("quote", self.quote, ['"', "'", "none"])
-        if self.sep is not None and not (
-            isinstance(self.sep, str)
-            and (self.sep in SEPARATORS or (len(self.sep) == 1 and self.sep not in '\r\n"'))
-        ):
+        if self.sep not in (None, *SEPARATORS) and not re.fullmatch(r'[^\r\n"]', str(self.sep)):
             raise check.invalid("sep", self.sep, "one character, 'tab' or 'space'")
 
 
-def as_texts(given: Any) -> list[str]:
-    """None, one item or several."""
-    if given is None:
-        return []
-    is_several = isinstance(given, Iterable) and not isinstance(given, str)
-    return [str(item) for item in given] if is_several else [str(given)]
-
-
-def split(requests: Sequence[str], names: Iterable[str] = ()) -> list[str]:
+def split(requests: Sequence[str], names: Collection[str] = ()) -> list[str]:
     """Items are separated by commas, unless the whole is one of the `names`."""
-    whole = set(names) if requests else set()
-    return [
-        item
-        for request in requests
-        for item in ([request] if request in whole else map(str.strip, request.split(",")))
-    ]
+    items = ([one] if one in names else map(str.strip, one.split(",")) for one in requests)
+    return list(chain.from_iterable(items))
 
 
 def places(argument: str, requests: Sequence[str], names: Sequence[str]) -> set[int]:
     """The columns asked for by name, or by number from 1."""
-    found, known = set(), set(names)
-    wanted = split(requests, names)
-    for name in wanted:
-        if name in known:
-            continue
+    wanted = set(split(requests, known := set(names)))
+    for name in sorted(wanted - known):
         if not (name.isdecimal() and 1 <= int(name) <= len(names)):
             listed = Labels("column", names).describe(range(len(names)), 12)
             raise ValueError(f"{argument}= names {name!r}, but the file has {listed}.")
-        found.add(int(name) - 1)
-    named = set(wanted)
-    return found | {j for j, name in enumerate(names) if name in named}
+    numbered = {int(name) - 1 for name in wanted - known}
+    return numbered | {j for j, name in enumerate(names) if name in wanted}
 
 
 def chosen_columns(names: Sequence[str], options: Options) -> tuple[list[int], int | None]:
     """The columns that may be measurements, and that of the weights."""
     wanted = places("columns", options.columns, names) or set(range(len(names)))
-    weights = places("sample_weight", as_texts(options.weights), names)
+    weights = places("sample_weight", [options.weights] if options.weights else [], names)
     if len(weights) > 1:
         raise ValueError(f"sample_weight= names {len(weights)} columns: give the number of one.")
-    return sorted(wanted - weights - places("drop", options.drop, names)), min(
-        weights, default=None
-    )
+    wanted -= weights | places("drop", options.drop, names)
+    return sorted(wanted), min(weights, default=None)

@@ -2,180 +2,126 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+import sys
+from contextlib import nullcontext
 from dataclasses import replace
 from io import BytesIO
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from .._base.typing import Floats
-from .._inputs.table import DOUBLE_EPSILON, Labels, Table, epsilon_of, is_sparse
-from . import layout, square
-from .arrays import ARRAYS, Stored
-from .cells import Cells
-from .columns import sort_columns, with_defaults
-from .dialect import BINARY
-from .frames import FRAMES, frame_cells
+from .._base.arguments import check_shape
+from .._inputs.convert import without_codes
+from .._inputs.table import Labels, Table, is_sparse
+from .arrays import ARRAYS
+from .columns import measurements, with_defaults
+from .frames import FRAMES, frame_grid
+from .layout import find_table, without_summaries
 from .numerals import to_numbers
-from .options import Options, chosen_columns, places, split
-from .storage import File, check_size, unpack
+from .options import Options, chosen_columns, split
+from .square import as_covariance
+from .storage import PACKED, File, check_size, unpack
 from .text import read_text
-from .transposing import transposed
+from .transposing import divided, turned
 from .workbook import read_sheet
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+BINARY = re.compile(rb"(?s)(?!\xff\xfe|\xfe\xff).*?[\x01-\x08]")
+# How formats start that would pass for a table of something else.
+FOREIGN = {
+    rb"##fileformat=VCF|BCF\x02": "VCF: convert it with plink2 --vcf FILE --make-bed --out NAME",
+    rb"(?s).{257}ustar *\0": "a tar archive: unpack one file",
+    rb'\s*(\[\s*[\[{]|\{\s*")': "JSON: save the table as CSV",
+    rb"(?i)\s*<(\?xml|!doctype|html|table)": "HTML or XML: save the table as CSV or .xlsx",
+}
 
 
-class Reading(NamedTuple):
+class Contents(NamedTuple):
     table: Table
-    weights: Floats | None = None
-    key: str = ""  # the name of the column that names the rows
-    is_matrix: bool = False  # of correlations or covariances
-    origin: str = ""  # a sentence on the size, the file and its format
-    notes: Sequence[str] = ()
+    weights: Any
+    is_matrix: bool  # of correlations or covariances
+    report: list[str]  # a sentence on the size, the file and its format; then what was done
 
 
-def read_file(path: Path | None, options: Options) -> Reading:
+def read_file(path: Path | None, options: Options) -> Contents:
     """None stands for standard input."""
-    notes = list[str]()
-    file, suffix, is_packed = _locate(path)
+    notes, name = list[str](), PurePath(path.name.lower() if path else "")
+    check_size(path.stat().st_size if path and name.suffix != ".npy" else 0)
+    with path.open("rb") if path else nullcontext(sys.stdin.buffer) as stored:
+        is_direct = path and path.is_file() and name.suffix not in PACKED  # else content decides
+        given: Any = stored if is_direct else File(BytesIO(stored.read()))
+        file, suffix = unpack(given, name)
+        kind, (table, weights) = _read(file, suffix, options, notes)
+    # Numbers declared missing count as such among the measurements only: an id can be 99.
+    if codes := [code for code in to_numbers(split(options.na_values), ".") if code == code]:
+        table = without_codes(table, codes)
+        notes.append(f"Took {' and '.join(f'{code:g}' for code in codes)} as missing.")
+    n, p = table.values.shape
+    table = table._replace(columns=Labels("column", with_defaults(table.columns.names or [""] * p)))
+    if table.rows.names is None:
+        table = table._replace(rows=Labels("row", range(1, n + 1)))
+    matrix = None if options.as_is else as_covariance(table, notes)
+    n, p = (table := matrix or table).values.shape
+    kind += ", sparse" * is_sparse(table.values) + ", compressed" * (file is not given)
+    origin = f"Read {n:,} rows × {p:,} columns from {path or 'standard input'} ({kind})."
+    return Contents(table, weights, matrix is not None, [origin, *notes])
+
+
+def _read(file: File, suffix: str, options: Options, notes: list[str]) -> tuple[str, Any]:
+    """Text is text under any name."""
+    for pattern, advice in FOREIGN.items():
+        if re.match(pattern, file.peek()):
+            raise ValueError(f"the file is {advice}, and read that.")
+    if not BINARY.match(file.peek()):
+        suffix = ".mtx" * file.peek().startswith(b"%%MatrixMarket")
     if suffix in ARRAYS:
         kind, read_array = ARRAYS[suffix]
-        reading = _from_array(read_array(file, options, notes), options, notes)
+        if not (table := read_array(file, options.array, notes)).values.dtype.names:
+            return kind, _from_array(table, options)
+        grid = frame_grid(pd.DataFrame(table.values), options)
     elif suffix in FRAMES:
         kind, read_frame = FRAMES[suffix]
-        reading = _from_frame(read_frame(file, options), options, notes)
+        grid = frame_grid(read_frame(file, options), options)
+    elif suffix in WORKBOOKS:
+        kind, cells = "a workbook", read_sheet(file, options, notes)
+        grid = find_table(cells, None, options, notes)
     else:
-        if isinstance(file, BytesIO) and suffix not in WORKBOOKS:
-            cells, fields, kind = read_text(file.getvalue(), options, notes)
-        else:
-            cells, fields, kind = read_sheet(file, options, notes), None, "a workbook"
-        reading = _from_cells(layout.find_table(cells, fields, options, notes), options, notes)
-    n, p = reading.table.values.shape
-    kind += ", sparse" * is_sparse(reading.table.values) + ", compressed" * is_packed
-    origin = f"Read {n:,} rows × {p:,} columns from {path or 'standard input'} ({kind})."
-    return reading._replace(origin=origin, notes=notes)
-
-
-def _locate(path: Path | None) -> tuple[File, str, bool]:
-    """The file, unpacked, with its suffix. Text is text under any name, and gets none."""
-    suffix = path.suffix.lower() if path else ""
-    if path and path.is_file() and suffix in (*ARRAYS, *FRAMES, *WORKBOOKS):
-        with path.open("rb") as file:
-            if _is_binary(file.read(4096)):
-                check_size(0 if suffix == ".npy" else path.stat().st_size)
-                return path, suffix, False
-    content, suffix, is_packed = unpack(path)
-    return BytesIO(content), suffix * _is_binary(content[:4096]), is_packed
-
-
-def _is_binary(start: bytes) -> bool:
-    return not start.startswith((b"\xff\xfe", b"\xfe\xff")) and bool(BINARY.search(start))
-
-
-def _from_frame(frame: Any, options: Options, notes: list[str]) -> Reading:
-    cells, dtypes = frame_cells(frame, options, notes)
+        cells, fields, kind = read_text(file.read(), options, notes)
+        grid = find_table(cells, fields, options, notes)
+    grid = grid._replace(body=without_summaries(grid.body, notes))
     if not options.transpose:
-        options = replace(options, header=True, header_rows=1)
-    epsilon = np.array([epsilon_of(dtype) for dtype in dtypes])
-    return _from_cells(cells, options, notes, epsilon.max() if options.transpose else epsilon)
+        return kind, measurements(grid, options, notes)
+    before, after = divided(options, grid.names)
+    return kind, _chosen(turned(measurements(grid, before, notes)[0], before), after)
 
 
-def _from_cells(
-    cells: Cells, options: Options, notes: list[str], epsilon: Any = DOUBLE_EPSILON
-) -> Reading:
-    cells = layout.without_summaries(cells, notes)
-    if options.transpose:
-        cells, options = transposed(cells, options, notes)
-    given, body = layout.split_header(cells, options, notes)
-    roles, names = sort_columns(given, body, options, notes), with_defaults(given)
-    kept = roles.measurements
-    values = body.where(columns=np.isin(range(len(names)), kept)).numbers
-    values = _with_gaps(values, options, notes)
-    columns = Labels("column", [names[j] for j in kept])
-    table = Table(values, np.broadcast_to(epsilon, len(names))[kept], columns=columns)
-    if (matrix := square.as_matrix(values)) is not None:
-        return _matrix_reading(table._replace(values=matrix), notes)
-    if (matrix := square.with_diagonal(values)) is not None:
-        every = [names[j] for j in sorted(kept + roles.empty)]
-        columns = Labels("column", every) if len(every) == len(matrix) else _numbered(len(matrix))
-        return _matrix_reading(Table(matrix, DOUBLE_EPSILON, columns=columns), notes)
-    if (found := square.among_statistics(values)) is not None:
-        matrix, start = found
-        notes.append("Set aside the rows or columns beside the matrix, such as its means.")
-        columns = Labels("column", [names[j] for j in kept[start : start + len(matrix)]])
-        return _matrix_reading(Table(matrix, DOUBLE_EPSILON, columns=columns), notes)
-    if layout.ends_in_totals(values):
-        notes.append("Set aside the last row, which holds the columns' totals.")
-        values = values[:-1]
-    n = len(values)
-    rows = Labels("row", roles.row_names[:n] if roles.row_names else range(1, n + 1))
-    weights = None if roles.weights is None else body.numbers[:n, roles.weights].copy()
-    return Reading(table._replace(values=values, rows=rows), weights, roles.key)
-
-
-def _from_array(stored: Stored, options: Options, notes: list[str]) -> Reading:
-    values, rows, names = stored
-    if values.dtype.names and values.ndim == 1:
-        return _from_frame(pd.DataFrame(values), options, notes)
+def _from_array(table: Table, options: Options) -> tuple[Table, Any]:
+    values, skip = table.values, options.skip_rows
     if values.ndim != 2 or values.dtype.kind not in "biufc":
         raise ValueError(
             f"the array has shape {values.shape} and type {values.dtype}: save a matrix of "
             "numbers, with one row for each observation."
         )
-    if is_sparse(values) and values.format not in ("csr", "csc"):
-        values = values.tocsr()
-    if options.skip_rows:
-        values, rows = values[options.skip_rows :], rows and rows[options.skip_rows :]
+    values = values.tocsr() if is_sparse(values) and values.format != "csc" else values
+    rows = Labels("row", table.rows.names and table.rows.names[skip:])
+    table = table._replace(values=values[skip:] if skip else values, rows=rows)
     if options.transpose:
-        drop = split(options.drop, [*(names or []), *(rows or [])])
-        if names and (early := set(drop).intersection(names).difference(rows or [])):
-            left = sorted(set(range(len(names))) - places("drop", list(early), names))
-            values, names = values[:, left], [names[j] for j in left]
-            options = replace(options, drop=[item for item in drop if item not in early])
-        values, rows, names = values.T, names, rows
-    columns = _numbered(values.shape[1]) if names is None else Labels("column", names)
-    weights = None
-    if options.columns or options.drop or options.weights:
-        names = list(columns.names or [])
-        kept, place = chosen_columns(names, options)
-        if place is not None:
-            column = values[:, [place]]
-            weights = np.ravel(column.toarray() if is_sparse(column) else column).astype(float)
-        values, columns = values[:, kept], Labels("column", [names[j] for j in kept])
-    labels = Labels("row", rows or range(1, values.shape[0] + 1))
-    table = Table(_with_gaps(values, options, notes), epsilon_of(values.dtype), labels, columns)
-    is_real = not is_sparse(values) and values.dtype.kind == "f"
-    if is_real and (matrix := square.as_matrix(table.values)) is not None:
-        return _matrix_reading(table._replace(values=matrix), notes)
-    return Reading(table, weights)
+        before, options = divided(options, list(table.columns.names or ()))
+        table = turned(_chosen(table, before)[0], replace(before, as_is=True))
+    return _chosen(table, options)
 
 
-def _numbered(count: int) -> Labels:
-    return Labels("column", with_defaults([""] * count))
-
-
-def _matrix_reading(table: Table, notes: list[str]) -> Reading:
-    kind = "correlation" if (np.diagonal(table.values) == 1).all() else "covariance"
-    notes.append(f"It is a {kind} matrix.")
-    return Reading(table._replace(rows=table.columns._replace(kind="row")), is_matrix=True)
-
-
-def _with_gaps(values: Any, options: Options, notes: list[str]) -> Any:
-    """Numbers declared missing count as such among the measurements only: an id can be 99."""
-    codes = to_numbers(split(options.na_values), ".")
-    codes = codes[~np.isnan(codes)]
-    if not len(codes):
-        return values
-    values = values.astype(np.result_type(values.dtype, np.float32))
-    stored = values.data if is_sparse(values) else values
-    # A file may have kept the code in single precision.
-    with np.errstate(over="ignore"):
-        is_gap = np.isin(stored, [*codes, *codes.astype(np.float32)])
-    stored[is_gap] = np.nan
-    listed = " or ".join(f"{code:g}" for code in codes)
-    notes.append(f"Took {is_gap.sum():,} cell(s) equal to {listed} as missing.")
-    return values
+def _chosen(table: Table, options: Options) -> tuple[Table, Any]:
+    """The columns that were asked for, where all are measurements; and the weights."""
+    if not (options.columns or options.drop or options.weights):
+        return table, None
+    values, names = table.values, with_defaults(table.columns.names or [""] * table.values.shape[1])
+    kept, place = chosen_columns(names, options)
+    if not is_sparse(values):
+        check_shape(values.shape[0], len(kept))  # before the copy
+    weights = None if place is None else values[:, [place]] @ np.ones(1)
+    columns = Labels("column", [names[j] for j in kept])
+    return table._replace(values=values[:, kept], columns=columns), weights

@@ -1,28 +1,29 @@
-"""From a path to unpacked bytes, within the limit on size."""
+"""From a file to unpacked bytes, within the limit on size."""
 
 from __future__ import annotations
 
-import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BytesIO
-from pathlib import Path, PurePath
-from typing import Any
+from io import BufferedReader, BytesIO
+from pathlib import PurePath
 from zipfile import ZipFile, is_zipfile
 
 from .._base.arguments import require_extra
 
 MAX_BYTES = 4_000_000_000
-PIECE = 1 << 26
 PACKED = (".gz", ".bgz", ".bz2", ".xz", ".zst")
 
-File = Path | BytesIO
+File = BufferedReader
+
+
+class Refusal(ValueError):
+    """Ours, which `opening` must not take for a library's."""
 
 
 def check_size(size: float) -> None:
     if size > MAX_BYTES:
-        raise ValueError(
+        raise Refusal(
             f"the file unpacks to more than the limit of {MAX_BYTES / 1e9:g} GB: keep fewer rows "
             "or columns, or save the numbers as .npy, which is mapped and has no limit."
         )
@@ -31,16 +32,8 @@ def check_size(size: float) -> None:
 def check_archive(file: File) -> None:
     """A zip archive, as most workbooks are, declares the size of each member."""
     if is_zipfile(file):
-        with opening("a zip archive"), ZipFile(file) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        check_size(size)
-    rewound(file)
-
-
-def rewound(file: File) -> File:
-    if isinstance(file, BytesIO):
-        file.seek(0)
-    return file
+        check_size(sum(member.file_size for member in ZipFile(file).infolist()))
+    file.seek(0)
 
 
 @contextmanager
@@ -49,7 +42,7 @@ def opening(kind: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
-    except (KeyboardInterrupt, SystemExit, MemoryError):
+    except (KeyboardInterrupt, SystemExit, MemoryError, Refusal):
         raise
     except BaseException as error:  # a panic in a Rust library is not an Exception
         cause = " ".join(str(error).split())[:120].rstrip(".") or type(error).__name__
@@ -59,48 +52,19 @@ def opening(kind: str) -> Iterator[None]:
         ) from error
 
 
-def unpack(path: Path | None) -> tuple[bytes, str, bool]:
-    """The content of a file or of standard input, its suffix, and whether it was compressed."""
-    if path is None:
-        name, stored = PurePath(), sys.stdin.buffer.read(MAX_BYTES + 1)
-    else:
-        check_size(path.stat().st_size)
-        name, stored = PurePath(path.name.lower()), path.read_bytes()
-    check_size(len(stored))
-    if name.suffix == ".zip":
-        return *_only_member(BytesIO(stored)), True
-    suffix = PurePath(name.stem).suffix if name.suffix in PACKED else name.suffix
-    if suffix in (".tar", ".tgz"):
-        raise ValueError("the file is a tar archive: unpack it, and name one file.")
-    xopen, file = require_extra("xopen", "cli").xopen, BytesIO(stored)
+def unpack(file: File, name: PurePath) -> tuple[File, str]:
+    """The file itself if it is not compressed; and the suffix of what it holds."""
+    xopen, content = require_extra("xopen", "cli").xopen, BytesIO()
+    suffix = (PurePath(name.stem) if name.suffix in PACKED else name).suffix
     with opening("compressed data"):
-        stream = xopen(file, "rb", threads=0)
-    if stream is file:
-        return stored, suffix, False
-    # Measured before it is kept, so that a file past the limit does not fill the memory first.
-    size = 0
-    while piece := _piece(stream):
-        size += len(piece)
-        check_size(size)
-    return xopen(BytesIO(stored), "rb", threads=0).read(), suffix, True
-
-
-def _piece(stream: Any) -> bytes:
-    with opening("compressed data"):
-        return bytes(stream.read(PIECE))
-
-
-def _only_member(file: BytesIO) -> tuple[bytes, str]:
-    check_archive(file)
-    with opening("a zip archive"):
-        archive = ZipFile(file)
-    with archive:
-        names = [
-            member.filename
-            for member in archive.infolist()
-            if not member.is_dir() and not PurePath(member.filename).name.startswith(".")
-        ]
-        if len(names) != 1:
-            raise ValueError(f"the archive holds {names[:8]}: unpack it, and name one file.")
-        with opening("a zip archive"):
-            return archive.read(names[0]), PurePath(names[0]).suffix.lower()
+        if suffix == ".zip":
+            archive = ZipFile(file)
+            members = [n for n in archive.namelist() if n[-1] != "/" and PurePath(n).name[0] != "."]
+            if len(members) != 1:
+                raise Refusal(f"the archive holds {members[:8]}: unpack it, and name one file.")
+            suffix, stream = PurePath(members[0].lower()).suffix, archive.open(members[0])
+        elif (stream := xopen(file, "rb", threads=0)) is file:
+            return file, suffix
+        while content.write(stream.read(1 << 26)):
+            check_size(content.tell())
+    return BufferedReader(BytesIO(content.getvalue())), suffix

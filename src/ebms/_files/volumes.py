@@ -35,12 +35,3 @@ def read_volume(path: str) -> Volume:
         is_scaled = (image.dataobj.slope, image.dataobj.inter) != (1, 0)
         dtype = np.result_type(image.get_data_dtype(), np.float32) if is_scaled else None
         return Volume(np.asanyarray(image.dataobj, dtype), image)
-
-
-def save_nifti(values: Any, like: Any, path: str) -> None:
-    """With the header of the image `like`, but in the values' own type, lest they be rounded."""
-    image = type(like)(values, None, like.header)
-    image.set_data_dtype(values.dtype)
-    if values.shape != like.shape:  # a map, which the input's range of display does not suit
-        image.header["cal_min"] = image.header["cal_max"] = 0
-    image.to_filename(path)

@@ -29,6 +29,7 @@ def as_table(X: Any, name: str = "X") -> Table:
         return X
     if not isinstance(X, np.ndarray) and (table := _labelled(X, name)) is not None:
         return table
+    X = X if isinstance(X, np.ndarray) else _in_memory_if_sparse(X)
     values = X if is_sparse(X) or is_instance(X, "dask.array", "Array") else _as_array(X, name)
     if values.dtype.kind not in "biufc":
         raise ValueError(f"{name} has dtype {values.dtype}: convert it to real numbers.")
@@ -53,10 +54,24 @@ def _labelled(X: Any, name: str) -> Table | None:
         ("pandas", "DataFrame", frames.from_pandas),
         ("polars", "DataFrame", frames.from_polars),
         ("pyarrow", "Table", frames.from_arrow),
+        ("pyarrow", "RecordBatch", frames.from_arrow),
     ):
         if is_instance(X, module, kind):
             check.check_shape(*X.shape)
             return convert(X, name)
+    if is_instance(X, "dask.dataframe", "DataFrame"):
+        if any(dtype.kind not in "biuf" for dtype in X.dtypes):
+            raise ValueError(f"{name} is a Dask frame with labels or categories: compute() it.")
+        table = as_table(X.astype(float).to_dask_array(lengths=True), name)
+        epsilon = np.array([epsilon_of(dtype) for dtype in X.dtypes])
+        return table._replace(epsilon=epsilon, columns=Labels("column", X.columns))
+    if is_instance(X, "polars", "LazyFrame"):
+        raise ValueError(f"{name} is a polars LazyFrame: pass {name}.collect().")
+    if is_instance(X, "anndata", "AnnData"):
+        if X.X is None:
+            raise ValueError(f"{name} is an AnnData without X: pass one of its layers.")
+        rows, columns = Labels("row", X.obs_names), Labels("column", X.var_names)
+        return as_table(X.X, f"{name}.X")._replace(rows=rows, columns=columns)
     if isinstance(X, Dataset):
         return as_table(X.data, name)._replace(columns=Labels("column", X.feature_names))
     if is_sparse(X) and hasattr(X, "attrs"):  # as `read` returns it
@@ -65,16 +80,33 @@ def _labelled(X: Any, name: str) -> Table | None:
     return None
 
 
+def _in_memory_if_sparse(X: Any) -> Any:
+    """Sparse matrices are worked on in memory, so one on disk or in Dask's blocks is loaded."""
+    if any(is_instance(X, "anndata.abc", kind) for kind in ("CSRDataset", "CSCDataset")):
+        check.check_sparse_shape(*X.shape)
+        return X.to_memory()
+    if is_instance(X, "dask.array", "Array") and X.ndim == 2:
+        from dask.array.utils import meta_from_array
+
+        if is_sparse(meta_from_array(X)):
+            check.check_sparse_shape(*X.shape)
+            return X.compute()
+    return X
+
+
 def without_codes(table: Table, codes: Sequence[float] | None) -> Table:
-    """The cells that hold one of `codes` become NaN, in a copy."""
+    """The cells that hold one of `codes` become NaN, in a copy. A word's rank is no code."""
     if not codes:
         return table
-    values = table.values
+    values, spared = table.values, list(table.worded)
     if is_instance(values, "dask.array", "Array"):
-        values = values.map_blocks(_blanked, codes, meta=_blanked(values._meta, codes))
+        like = _blanked(np.empty((0,) * values.ndim, values.dtype), codes)
+        values = values.map_blocks(_blanked, codes, meta=like)
     elif not is_sparse(values):
         check.check_shape(*values.shape[-2:])
         values = _blanked(values[...], codes)
+        if spared:
+            values[..., spared] = table.values[..., spared]
     elif 0 in codes:
         check.check_cells(*values.shape)
         values = _blanked(values.toarray(), codes)
@@ -88,9 +120,12 @@ def without_codes(table: Table, codes: Sequence[float] | None) -> Table:
 
 def _blanked(values: Any, codes: Sequence[float]) -> Any:
     values = np.asarray(unmasked(values))
-    with np.errstate(over="ignore"):  # in float32, -99.9 is another number
+    with np.errstate(over="ignore"):
         stored = np.array(codes, values.dtype if values.dtype.kind in "fc" else float)
-    return np.where(np.isin(values, stored), np.nan, values)
+        # A column of doubles may once have been float32, in which -99.9 is another number.
+        single = np.array(codes, np.float32)
+    is_code = np.isin(values, [*stored, *single[(single != 0) & np.isfinite(single)]])
+    return np.where(is_code, np.nan, values)
 
 
 def _as_array(X: Any, name: str) -> Any:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import sys
 from collections.abc import Sequence
 from typing import Any
@@ -14,68 +13,32 @@ from .table import Labels, Table, epsilon_of, is_instance, is_number
 
 def from_pandas(frame: Any, name: str) -> Table:
     rows, columns = Labels("row", frame.index), Labels("column", frame.columns)
-    values = _uniform_pandas(frame)
-    if values is not None:
-        return Table(values, epsilon_of(values.dtype), rows, columns)
-    dtypes = list(frame.dtypes)
+    dtypes = frame.dtypes.tolist()
+    kinds = set(dtypes)
+    if len(kinds) == 1 and isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "biufc":
+        return Table(frame.to_numpy(), epsilon_of(dtypes[0]), rows, columns)
     others = {j: frame.iloc[:, j] for j, dtype in enumerate(dtypes) if dtype.kind not in "biufc"}
     ordered = [j for j in others if getattr(dtypes[j], "ordered", False)]
     bad = [j for j, column in others.items() if j not in ordered and not _holds_numbers(column)]
     _refuse_columns(name, columns, dtypes, bad)
-    frame = frame.copy(deep=False)
+    frame, worded = frame.copy(deep=False) if others else frame, []
     for j, column in others.items():
-        frame.isetitem(
-            j, _ranks(column) if j in ordered else column.to_numpy(float, na_value=np.nan)
-        )
-    kind = complex if any(dtype.kind == "c" for dtype in dtypes) else float
-    plain = all(isinstance(dtype, np.dtype) for dtype in dtypes)
+        if j in ordered:
+            column, is_worded = ranks(column)
+            worded += [j] * is_worded
+        frame.isetitem(j, column if j in ordered else column.to_numpy(float, na_value=np.nan))
+    kind = complex if any(dtype.kind == "c" for dtype in kinds) else float
+    plain = all(isinstance(dtype, np.dtype) for dtype in kinds)
     values = frame.to_numpy(dtype=kind, **({} if plain else {"na_value": np.nan}))
-    epsilon = np.array([epsilon_of(dtype) for dtype in dtypes])
-    return Table(values, epsilon, rows, columns, bool(ordered))
+    epsilon = _by_column({dtype: epsilon_of(dtype) for dtype in kinds}, dtypes)
+    return Table(values, epsilon, rows, columns, bool(ordered), worded)
 
 
-def _uniform_pandas(frame: Any) -> Any:
-    """None unless the columns are stored alike. pandas has no public way to many at once."""
-    arrays, pandas = [block.values for block in frame._mgr.blocks], sys.modules["pandas"].arrays
-    kinds = set(map(type, arrays))
-    kind = kinds.pop() if len(kinds) == 1 else None
-    if kind is np.ndarray:
-        dtype, *others = {array.dtype for array in arrays}
-        return None if others or dtype.kind not in "biufc" else frame.to_numpy()
-    if kind in (pandas.FloatingArray, pandas.IntegerArray, pandas.BooleanArray):
-        dtypes = {array._data.dtype for array in arrays}
-        if len(set(map(epsilon_of, dtypes))) > 1:
-            return None
-        values = np.concatenate([array._data for array in arrays])
-        absent = np.frombuffer(b"".join([array._mask.tobytes() for array in arrays]), bool)
-        values = np.where(absent, np.nan, values) if absent.any() else values
-        values = values.reshape(frame.shape[::-1])
-    elif kind is pandas.ArrowExtensionArray:
-        values = _side_by_side([array._pa_array for array in arrays])
-        if values is None:
-            return None
-    else:
-        return None
-    order = frame._mgr.blknos
-    return np.ascontiguousarray((values if (order[1:] > order[:-1]).all() else values[order]).T)
-
-
-def _side_by_side(columns: list[Any]) -> Any:
-    """Arrow columns of one numeric type, as rows. Few at a time keep the garbage collector idle."""
-    arrow, kind = sys.modules["pyarrow"], columns[0].type
-    if not (arrow.types.is_integer(kind) or arrow.types.is_floating(kind)):
-        return None
-    dtype = kind.to_pandas_dtype() if arrow.types.is_floating(kind) else float
-    values = np.empty((len(columns), len(columns[0])), dtype, order="F")
-    for start in range(0, len(columns), 250):
-        part = columns[start : start + 250]
-        whole = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in part]
-        try:
-            joined = arrow.concat_arrays([arrow.array([], kind), *whole])
-        except arrow.ArrowInvalid:  # the types differ
-            return None
-        values[start : start + 250] = joined.to_numpy(False).reshape(len(part), -1)
-    return values
+def _by_column(epsilons: dict[Any, float], kinds: Sequence[Any]) -> Any:
+    """One number if that serves for all the columns."""
+    if len(set(epsilons.values())) > 1:
+        return np.array([epsilons[kind] for kind in kinds])
+    return max(epsilons.values(), default=0.0)
 
 
 def _holds_numbers(column: Any) -> bool:
@@ -83,15 +46,24 @@ def _holds_numbers(column: Any) -> bool:
     return bool(is_object and all(map(is_number, column.dropna())))
 
 
-def _ranks(column: Any) -> Any:
-    """Ascending numbers keep their values, so that `na_values` can name them."""
+def ranks(column: Any, first: int = 0) -> tuple[Any, bool]:
+    """Ordered categories as numbers, and whether those are mere ranks, counted from `first`.
+
+    Ascending numbers keep their values, so that `na_values` can name them.
+    """
     levels = column.cat.categories
     keep = levels.dtype.kind in "iuf" and levels.is_monotonic_increasing
-    return np.append(levels if keep else np.arange(len(levels)), np.nan)[column.cat.codes]
+    numbers = np.append(levels if keep else first + np.arange(len(levels)), np.nan)
+    return numbers[column.cat.codes], not keep
 
 
 def levels_of(X: Any) -> dict[Any, tuple[Any, ...]]:
-    """The ordered categories of a pandas frame, by column."""
+    """The ordered categories of a frame, by column."""
+    if is_instance(X, "polars", "DataFrame"):
+        enums = ((n, kind) for n, kind in X.schema.items() if is_instance(kind, "polars", "Enum"))
+        return {name: tuple(kind.categories) for name, kind in enums}
+    if is_arrow(X) and any(getattr(kind, "ordered", False) for kind in X.schema.types):
+        X = arrow_to_pandas(X)
     if not is_instance(X, "pandas", "DataFrame"):
         return {}
     dtypes = zip(X.columns, X.dtypes, strict=True)
@@ -102,54 +74,70 @@ def levels_of(X: Any) -> dict[Any, tuple[Any, ...]]:
 
 def with_levels(X: Any, levels: dict[Any, tuple[Any, ...]]) -> Any:
     """New rows may show only some of the categories, which would shift their ranks."""
-    if not levels or not is_instance(X, "pandas", "DataFrame"):
-        return X
-    X = X.copy(deep=False)
-    for name in levels.keys() & set(X.columns):
-        if X[name].dtype.kind == "O":
-            ranked = X[name].astype("category").cat.set_categories(levels[name], ordered=True)
-            if len(unknown := X[name][ranked.isna() & X[name].notna()]):
-                raise ValueError(
-                    f"column {name!r} has the level {unknown.iloc[0]!r}, which the fit did not: "
-                    f"use {levels[name]} or NaN."
-                )
-            X[name] = ranked
+    if levels and is_arrow(X):
+        X = arrow_to_pandas(X)
+    if levels and is_instance(X, "polars", "DataFrame"):
+        polars = sys.modules["polars"]
+        for name in (n for n in levels.keys() & set(X.columns) if not X[n].dtype.is_numeric()):
+            words, known = X[name].cast(polars.String), tuple(map(str, levels[name]))
+            _check_levels(name, words.drop_nulls().unique(), known)
+            X = X.with_columns(words.cast(polars.Enum(known)))
+    elif levels and is_instance(X, "pandas", "DataFrame"):
+        X = X.copy(deep=False)
+        for name in (n for n in levels.keys() & set(X.columns) if X[n].dtype.kind == "O"):
+            _check_levels(name, X[name].dropna().unique(), levels[name])
+            X[name] = X[name].astype("category").cat.set_categories(levels[name], ordered=True)
     return X
+
+
+def _check_levels(name: Any, found: Any, known: tuple[Any, ...]) -> None:
+    if unknown := [level for level in found if level not in known]:
+        raise ValueError(
+            f"column {name!r} has the level {unknown[0]!r}, which the fit did not: use {known} or "
+            "NaN."
+        )
 
 
 def from_polars(frame: Any, name: str) -> Table:
     polars, columns, dtypes = sys.modules["polars"], Labels("column", frame.columns), frame.dtypes
-    kinds: set[Any] = set(map(type, dtypes))
-    short = {"Float32": np.dtype("f4"), "Float16": np.dtype("f2")}
-    epsilons = {kind: epsilon_of(short.get(kind.__name__)) for kind in kinds}
+    types: list[Any] = list(map(type, dtypes))
+    kinds, short = set(types), {"Float32": np.dtype("f4"), "Float16": np.dtype("f2")}
     others = {k for k in kinds if not k.is_numeric()} - {polars.Boolean, polars.Null, polars.Enum}
-    if others:
-        _refuse_columns(
-            name, columns, dtypes, [j for j, d in enumerate(dtypes) if type(d) in others]
-        )
-    if polars.Enum in kinds:
+    _refuse_columns(name, columns, dtypes, [j for j, kind in enumerate(types) if kind in others])
+    worded = [j for j, kind in enumerate(types) if kind is polars.Enum]
+    if worded:
         frame = frame.with_columns(polars.selectors.enum().to_physical())
-    if not all(kind.is_float() or kind.is_integer() for kind in kinds):
+    if not all(kind.is_float() for kind in kinds):  # NumPy lacks the widest integers
         frame = frame.cast(polars.Float64)
-    epsilon: Any = max(epsilons.values(), default=0.0)
-    if len(set(epsilons.values())) > 1:
-        epsilon = np.array([epsilons[type(dtype)] for dtype in dtypes])
+    epsilon = _by_column({kind: epsilon_of(short.get(kind.__name__)) for kind in kinds}, types)
     values = np.ascontiguousarray(frame.to_numpy())
-    return Table(values, epsilon, columns=columns, ordered=polars.Enum in kinds)
+    return Table(values, epsilon, columns=columns, ordered=bool(worded), worded=worded)
+
+
+def is_arrow(X: Any) -> bool:
+    return is_instance(X, "pyarrow", "Table") or is_instance(X, "pyarrow", "RecordBatch")
 
 
 def from_arrow(table: Any, name: str) -> Table:
-    # A named pandas index is stored among the columns. Parsing all the metadata would be slow.
-    indexed = re.search(
-        rb'"index_columns": \[\s*"', (table.schema.metadata or {}).get(b"pandas", b"")
-    )
-    kinds, types = {kind.id: kind for kind in table.schema.types}, sys.modules["pyarrow"].types
-    numeric = all(types.is_integer(kind) or types.is_floating(kind) for kind in kinds.values())
-    if indexed or len(kinds) != 1 or not numeric or table.num_rows == 0:
-        return from_pandas(table.to_pandas(), name)
-    values = table.combine_chunks().to_batches()[0].to_tensor(null_to_nan=True).to_numpy()
+    arrow, kinds = sys.modules["pyarrow"], {kind.id: kind for kind in table.schema.types}.values()
+    numeric = all(arrow.types.is_integer(kind) or arrow.types.is_floating(kind) for kind in kinds)
+    # Only a table that came from pandas can hold an index, or integers that are categories.
+    if b"pandas" in (table.schema.metadata or {}) or len(kinds) != 1 or not numeric or not table:
+        return from_pandas(arrow_to_pandas(table), name)
+    values = arrow.table(table).combine_chunks().to_batches()[0].to_tensor(null_to_nan=True)
     epsilon = epsilon_of(np.dtype(table.schema.field(0).type.to_pandas_dtype()))
-    return Table(values, epsilon, columns=Labels("column", table.schema.names))
+    return Table(values.to_numpy(), epsilon, columns=Labels("column", table.schema.names))
+
+
+def arrow_to_pandas(table: Any) -> Any:
+    """Parquet stores categories of numbers as plain numbers; pandas' metadata tell them apart."""
+    frame = table.to_pandas()
+    for column in (table.schema.pandas_metadata or {}).get("columns", ()):
+        name = column["name"]
+        if column["pandas_type"] == "categorical" and name in frame.columns:
+            levels, ordered = frame[name].astype("category").cat, column["metadata"]["ordered"]
+            frame[name] = levels.set_categories(levels.categories, ordered=ordered)
+    return frame
 
 
 def _refuse_columns(name: str, columns: Labels, dtypes: Sequence[Any], bad: list[int]) -> None:

@@ -39,6 +39,7 @@ class Table(NamedTuple):
     rows: Labels = Labels("row")
     columns: Labels = Labels("column")
     ordered: bool = False  # whether some columns were ordered categories
+    worded: Sequence[int] = ()  # the columns whose numbers are only the ranks of their levels
 
 
 def is_instance(value: object, module: str, name: str) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,6 +22,8 @@ from .stability import Stability
 from .summary import Summary
 from .views import view
 
+NAMED_ROWS = re.compile(r"(?s)\brows? (?![a-z]+[ .,]).*")  # a label follows, not a word
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Components(Stored):
@@ -28,6 +31,9 @@ class Components(Stored):
 
     The data are about ``mean + scale * (scores @ loadings.T)``. Arrays with a row or a column for
     each variable come as frames if the data did.
+
+    A pickle holds each row's scores, label and weight, from which :meth:`denoised` rebuilds most
+    of the data: guard it as you do the data. :meth:`without_rows` gives a model to share.
 
     Attributes
     ----------
@@ -210,9 +216,36 @@ class Components(Stored):
     def _with_rows(self, purpose: str) -> Floats:
         if self._coordinates is None:
             raise ValueError(
-                f"{purpose} needs the rows, which a covariance matrix lacks: use ebms.pca."
+                f"{purpose} needs the rows, which a covariance matrix lacks and without_rows() "
+                "leaves out: use the result of ebms.pca."
             )
         return self._coordinates
+
+    def without_rows(self) -> Components:
+        """The model alone, to store or share: it scores new rows, and has none of the old.
+
+        The scores, labels and weights of the rows are left out, as are the rows' names in the
+        diagnostics. What remains describes the sample as a whole: each column's name, mean, spread
+        and loadings, the eigenvalues, and the distribution of the rows' lengths. From few rows,
+        or with many components, such summaries still tell something of single rows.
+
+        Returns
+        -------
+        Components
+            Its `scores` is None, and :meth:`denoised` and :meth:`stability` are refused.
+        """
+        findings = tuple(
+            replace(finding, message=NAMED_ROWS.sub("some rows.", finding.message))
+            for finding in self.diagnostics
+        )
+        return replace(
+            self,
+            selection=replace(self.selection, diagnostics=findings),
+            _coordinates=None,
+            _options=self._options | {"sample_weight": None},
+            _rows=None,
+            _data=None,
+        )
 
     def rotate(self, method: str = "varimax", *, normalize: bool | None = None) -> Components:
         """The same components, turned so that each variable loads on few of them.
@@ -271,7 +304,7 @@ class Components(Stored):
         level : float
             The confidence of the intervals.
         data : array_like, optional
-            The data of the fit. Needed only after unpickling, since a pickle does not hold them.
+            The data of the fit. Needed only after unpickling, since a pickle lacks their noise.
         workers, executor, progress
             As for :func:`scan`. The result does not depend on them.
 
@@ -317,7 +350,7 @@ class Components(Stored):
         components : sequence of int, optional
             Which to show, counting from 1 as their names do. Scores and biplots take two.
         groups : array_like, shape (n,), optional
-            A label for each row, by which to colour the scores.
+            A label for each row, by which to colour the scores. A Series is matched by its index.
 
         Returns
         -------

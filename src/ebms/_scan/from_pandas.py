@@ -1,12 +1,10 @@
-"""The groups and windows of pandas, with their labels.
-
-pandas has no public way to ask a grouped object for its labels, hence the private attributes.
-"""
+"""The groups and windows of pandas, labelled as pandas labels its own results on them."""
 
 from __future__ import annotations
 
+import sys
+import warnings
 from collections.abc import Iterator
-from copy import copy
 from typing import Any
 
 import numpy as np
@@ -36,11 +34,12 @@ def plan(data: Any, least: int, drops: bool) -> Work | None:
         return of_list(_windows(data, least, drops), len(names.keys or ()))._replace(
             names=names, windowed=True
         )
-    if bins and "_groupby" in vars(data):
-        names_of = [*data._groupby._grouper.names, data.ax.name]
-        return of_pairs(_bins_of_groups(data), None, names_of)
+    if is_a(*(f"{kind}IndexResamplerGroupby" for kind in ("Datetime", "Period", "Timedelta"))):
+        return _bins_of_groups(data)
     if bins or is_a("DataFrameGroupBy"):
-        return of_pairs(_groups(data), None, data._grouper.names)
+        sizes = data.size()  # a frame under as_index=False
+        names_of = sizes.index.names if sizes.ndim == 1 else sizes.columns[:-1]
+        return of_pairs(_groups(data), None, names_of)
     return None
 
 
@@ -50,40 +49,55 @@ def _refusal(data: Any, reason: str) -> ValueError:
 
 def _groups(data: Any) -> Iterator[tuple[Any, Any]]:
     """Without the columns that make the keys. An empty bin, as a weekend, is no failure."""
-    by = vars(data).get("_timegrouper", data.keys)
-    by = by if isinstance(by, list) else [by]
+    by = data.keys if isinstance(data.keys, list) else [data.keys]
     used = [*data.exclusions, *(key.key for key in by if is_instance(key, "pandas", "Grouper"))]
     for key, rows in data:
         yield key, rows.drop(columns=used, errors="ignore") if len(rows) else Skipped()
 
 
-def _bins_of_groups(data: Any) -> Iterator[tuple[Any, Any]]:
-    for key, rows in _groups(data._groupby):
-        if not isinstance(rows, Skipped):
-            for start, part in _groups(rows.groupby(copy(data._timegrouper))):
-                yield (*_parts(key), start), part
+class _Column:
+    """Opaque to pandas, which takes it for the aggregate of one bin."""
+
+    def __init__(self, values: Any) -> None:
+        self.values = values
 
 
-def _parts(key: Any) -> tuple[Any, ...]:
-    return key if isinstance(key, tuple) else (key,)
+def _bins_of_groups(data: Any) -> Work:
+    """Iterating would ignore the groups, so the bins are gathered column by column."""
+    with warnings.catch_warnings(action="ignore"):  # that the keys are among the columns
+        bins = data.agg(lambda column: [_Column(column)])
+    if None in bins.index.names[:-1]:
+        raise _refusal(data, "its groups have no names. Group by columns, with as_index=True")
+    bins = bins.drop(columns=[*filter(None, bins.index.names)], errors="ignore")
+
+    def joined(cells: Any) -> Any:
+        columns = [cell[0].values for cell in cells]
+        rows = sys.modules["pandas"].concat(columns, axis=1, keys=bins.columns)
+        return rows if len(rows) else Skipped()
+
+    pairs = zip(bins.index, map(joined, bins.to_numpy()), strict=True)
+    return of_pairs(pairs, None, bins.index.names)
 
 
 def _window_names(data: Any) -> Names:
-    index = data._on
-    if "_grouper" not in vars(data):
-        return Names.of_index(index[:: data.step])
-    keys = [
-        (*_parts(key), *_parts(label))
-        for key, places in data._grouper.indices.items()
-        for label in index[places]
-    ]
-    return Names(keys, (*data._grouper.names, *index.names))
+    """pandas leaves among the columns the one given as on=, and the keys if as_index=False."""
+    counts, first = data.count(), next(iter(data), data.obj)
+    levels = [counts.index.get_level_values(k) for k in range(counts.index.nlevels)]
+    groups, rows = levels[: -data.obj.index.nlevels], levels[-data.obj.index.nlevels :]
+    for name in counts.columns.difference(first.columns, sort=False):
+        if name in first.index.names:
+            rows = [counts[name]]
+        else:
+            groups.append(counts[name])
+    index = sys.modules["pandas"].MultiIndex.from_arrays(groups + rows)
+    return Names.of_index(index if index.nlevels > 1 else index.get_level_values(0))
 
 
 def _windows(data: Any, least: int, drops: bool) -> Iterator[Any]:
     stated, like = data.min_periods is not None, None
-    counted = isinstance(data.window, int | np.integer)
-    least = max(least, data.min_periods if stated else data.window if counted else 1)
+    is_count = isinstance(data.window, int | np.integer)
+    size = data.window if is_count else getattr(data.window, "window_size", 1)
+    least = max(least, data.min_periods if stated else size)
     for rows in data:
         if like is None:  # checks the columns, once for all the windows
             like = as_table(rows, "data")

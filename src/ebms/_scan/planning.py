@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable, Mapping, Sequence, Sized
-from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -12,7 +10,6 @@ import numpy as np
 from .._base import arguments as check
 from .._inputs.table import is_instance, is_sliceable, is_sparse
 from .._settings import Settings
-from ..diagnostics import ScanWarning
 from . import from_pandas, from_xarray, items
 from .items import Work
 from .labelled import as_grid, is_labelled
@@ -66,44 +63,10 @@ def _plain(data: Any) -> Work:
         names = data.index.names if hasattr(data, "index") else ()
         return items.of_pairs(data.items(), len(data), names)
     if is_sliceable(data) and data.dtype.kind != "O" and not is_sparse(data):
-        work = items.of_stack(data)
-        if isinstance(data, np.ndarray) and (window := _mistaken_window(data)):
-            warnings.warn(
-                f"data looks like a window view, and is scanned as {np.prod(work.shape or ()):,} "
-                f"matrices of {data.shape[-2]} x {data.shape[-1]}. For one row for each position "
-                "in a window and one column for each variable, pass the array itself, with the "
-                f"variables last: ebms.scan(array, window={window}).",
-                ScanWarning,
-                stacklevel=4,
-            )
-        return work
+        return items.of_stack(data)
     is_matrix = is_sparse(data) or hasattr(data, "columns")
     if is_matrix or isinstance(data, str | bytes) or not isinstance(data, Iterable):
         fix = "an array of shape (..., n, p), a list or mapping of matrices, or a pandas groupby"
         raise check.invalid("data", data, f"{fix}; for one matrix, window= or ebms.select")
     length = len(data) if isinstance(data, Sized) else None
     return items.of_list(data, length, copy=not isinstance(data, Sequence))
-
-
-def _mistaken_window(data: Any) -> Any:
-    """The window of a view whose items are not positions by variables; otherwise None.
-
-    An axis that slides and the axis within its window step through the same memory.
-    """
-    strides, leading = np.abs(data.strides), data.ndim - 2
-    axes = [j for j in range(data.ndim) if data.shape[j] > 1 and strides[j] > 0]
-    pairs = [
-        (i, j)
-        for i, j in combinations(axes, 2)
-        if i < leading and strides[i] % strides[j] == 0 and strides[i] < strides[j] * data.shape[j]
-    ]
-    if not pairs:
-        return None
-    within, paired = sorted({j for _, j in pairs}), set(np.ravel(pairs).tolist())
-    variables = [j for j in axes if j not in paired and pairs[0][0] < j < within[0]]
-    spills = within[0] < leading  # some of the window is taken for more items
-    if spills or (
-        within[-1] == data.ndim - 1 and any(j < leading or leading == 1 for j in variables)
-    ):
-        return tuple(data.shape[j] for j in within) if len(within) > 1 else data.shape[within[0]]
-    return None

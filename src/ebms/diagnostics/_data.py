@@ -21,7 +21,7 @@ ABOUT_DATA = {
         "Treat the answer as a lower bound. Give more eigenvalues, or select on fewer rows or "
         "columns, where all are computed.",
     ),
-    "covariance_as_data": Entry(
+    "covariance_as_data": Entry(  # now a refusal; stored results have it
         "InfluenceWarning",
         "X looks like a correlation or covariance matrix, but its rows were taken as observations.",
         "Use ebms.select_from_covariance(X, n_samples).",
@@ -36,6 +36,12 @@ ABOUT_DATA = {
         "Exact zeros lie far below all other values in {which}, as when zero stands for an "
         "undetected value among logarithms.",
         "If so, keep the columns that have no zero, or pass na_values=[0] with missing='impute'.",
+    ),
+    "straight_lining": Entry(
+        "InfluenceWarning",
+        "{share:.0%} of the rows give the same answer to every item, although some items run "
+        "against others. Such careless answers can add a component.",
+        "Leave out the rows whose answers are all equal, and compare.",
     ),
     "covariance_repaired": Entry(
         "NoiseWarning",
