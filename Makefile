@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint docs bench accuracy check-packaging sanitize clean
+.PHONY: demo test lint docs bench accuracy check-packaging lowest sanitize clean
 
 demo: .venv/core
 	@$(BIN)/python -W ignore -c "import ebms; print(ebms.select(ebms.datasets.load_wine(), scale=True).summary())"
@@ -27,8 +27,11 @@ bench: .venv/dev
 accuracy: .venv/dev
 	$(BIN)/python benchmarks/accuracy.py
 
-check-packaging: .venv/dev
+check-packaging: .venv/dev lowest
 	$(BIN)/python tools/check_packaging.py
+
+lowest: .venv/core
+	$(BIN)/python tools/check_packaging.py lowest
 
 sanitize: .venv/dev
 	$(BIN)/python tools/sanitize.py

@@ -8,11 +8,12 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from scipy.spatial.distance import pdist, squareform
 
 import ebms
 from ebms._cli import main
 
-X = (10 + ebms.simulate.spiked(60, 8, [60, 30], seed=0)).round(3)
+X = (10 + ebms.simulate.spiked(60, 8, [90, 60], seed=0)).round(3)
 FRAME = pd.DataFrame(X, columns=["é", "<script>", r"$\x$", "d", "e", "f", "g", "h"])
 CSV = FRAME.to_csv(index=False, lineterminator="\n")
 LINES = CSV.splitlines()
@@ -107,7 +108,7 @@ REFUSED = {
     "a row of units": (CSV.replace("\n", "\n" + "kg," * 8 + "\n", 1), [], "--header-rows 2"),
     "? for a gap": (with_cell("?"), [], "--na '?'"),
     "a dash for a gap": (with_cell("--"), [], "--na=--"),
-    "a matrix": (FRAME.corr().to_csv(), [], "with --n."),
+    "a matrix": (FRAME.corr().to_csv(), [], "with --n,"),
     "no matrix": (CSV, ["--n", "60"], "--n is for"),
     "no rows to score": (FRAME.corr().to_csv(), ["--n", "60", "--scores", "s.csv"], "--scores"),
     "no weights": (CSV, ["--weight-kind", "survey"], "--weights"),
@@ -116,10 +117,18 @@ REFUSED = {
     "bad table": (CSV, ["--scores", "out.doc"], ".csv"),
     "no folder": (CSV, ["--scores", "absent/out.csv"], "folder"),
     "one name twice": (CSV, ["--scores", "o.csv", "--loadings", "./o.csv"], "overwrite"),
+    "a missing-value code": (with_cell("-999"), [], "--na -999 with --missing drop"),
+    "a fill value": (with_cell("-1e30"), [], "--na=-1e+30 with"),
+    "distances": (pd.DataFrame(squareform(pdist(X))).add_prefix("s").to_csv(), [], "distances"),
+    "a folder for a file": (CSV, ["--scores", "."], "no writable file"),
     "a flag without effect": (CSV, ["--window", "30", "--no-center"], "--no-center does not"),
     "a stray word": (with_cell("broken"), [], "column 'd' has 'broken' in data row 7"),
-    "percent signs": (FRAME.assign(d=FRAME.d.astype(str) + "%").to_csv(), [], "not a plain number"),
-    "units": (FRAME.assign(d=FRAME.d.astype(str) + "kg").to_csv(), [], "not a plain number"),
+    "percent signs": (
+        FRAME.assign(d=FRAME.d.astype(str) + "%").to_csv(),
+        [],
+        "not one plain number",
+    ),
+    "units": (FRAME.assign(d=FRAME.d.astype(str) + "kg").to_csv(), [], "not one plain number"),
     "times for names": (
         FRAME.iloc[:, :6].set_axis([0, 1, 2, 4, 8, 24], axis=1).to_csv(index=False),
         [],
@@ -146,15 +155,14 @@ def test_the_report_names_what_was_set_aside(run):
     status, out, _ = run(LABELLED.assign(n=range(60)).to_csv(index_label="who"), "--compare")
     assert status == 0
     for text in (
-        "labels or dates: column 'who'",
-        "an index (--columns keeps it): column 'n'",
-        "Selected: 2",
+        "an index (--columns keeps numbers): columns 'who', 'n'",
+        "60 observations",
         "onatski",
     ):
         assert text in out
 
 
-@pytest.mark.filterwarnings("ignore::ebms.EbmsWarning")
+@pytest.mark.filterwarnings("ignore:.edge_of_phi_grid")
 def test_options_reach_select(run):
     flags = "--rule paper --scale --no-center --noise unequal --missing drop --max-components 4"
     flags += " --phi 0.1,0.2"
@@ -180,12 +188,12 @@ def test_plots(run, tmp_path, suffix, start):
 
 def test_standard_input():
     done = subprocess.run(
-        [sys.executable, "-m", "ebms"],
+        [sys.executable, "-m", "ebms", "--json"],
         input=gzip.compress(EUROPEAN.encode("utf-16")),
         capture_output=True,
         check=True,
     )
-    assert b"Selected: 2 components" in done.stdout
+    assert json.loads(done.stdout)["n_components"] == 2
 
 
 def test_a_missing_extra_is_named(run, monkeypatch):
@@ -218,8 +226,7 @@ def test_frequencies_are_repeated_rows(run):
     np.testing.assert_allclose(found, np.linalg.eigvalsh(np.cov(X.T, fweights=counts))[::-1])
 
 
-@pytest.mark.filterwarnings("ignore::ebms.EbmsWarning")
-@pytest.mark.parametrize("variance", [[4.0], list(range(1, 9))])
+@pytest.mark.parametrize("variance", [[1.0], [0.9, 1.1] * 4])
 def test_known_noise(run, variance):
     found = eigenvalues(run(CSV, "--json", "--noise-variance", ",".join(map(str, variance))))
     expected = ebms.select(X, noise_variance=np.squeeze(variance)[()])
@@ -281,6 +288,66 @@ def test_the_input_is_never_overwritten(run, tmp_path, monkeypatch):
         monkeypatch.setattr(sys, "stdin", file)
         assert main(["--scores", str(tmp_path / "data.csv")]) == 2
     assert (tmp_path / "data.csv").read_bytes() == CSV.encode()
+
+
+def test_the_data_can_be_declared_as_meant(run):
+    wild = FRAME.copy()
+    wild.loc[6, "d"] = -999
+    for table in wild, FRAME.corr():
+        found = eigenvalues(run(table.to_csv(index=False), "--json", "--as-is"))
+        assert found[0] == pytest.approx(np.linalg.eigvalsh(table.cov())[-1])
+
+
+def test_known_noise_is_asked_for_by_its_variance(run):
+    assert "known}" not in run(CSV, "--help")[1].replace(",", "}")
+    outcome = run(CSV, "--json", "--noise", "known", "--noise-variance", "1")
+    assert json.loads(outcome[1])["noise_model"] == "known"
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+@pytest.mark.parametrize("name", ["data.csv", "data.parquet"])
+@pytest.mark.parametrize("first", [100, 2**63 - 100])
+def test_identifiers_are_saved_digit_for_digit(run, tmp_path, suffix, name, first):
+    table = FRAME.assign(id=first + np.arange(60) * 7 % 60)
+    content = table.to_csv(index=False) if name == "data.csv" else table.to_parquet()
+    path = tmp_path / f"s.{suffix}"
+    assert run(content, "--columns", "d,e,f,g,h", "--scores", str(path), name=name)[0] == 0
+    written = (pd.read_csv if suffix == "csv" else pd.read_excel)(path, dtype=str)
+    assert list(written["id"]) == list(map(str, table["id"]))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx"])
+def test_both_levels_of_a_stored_index_are_saved(run, tmp_path, suffix):
+    index = pd.MultiIndex.from_product([[2019, 2020, 2021], range(20)], names=["year", "firm"])
+    path = tmp_path / f"s.{suffix}"
+    assert run(FRAME.set_axis(index).to_parquet(), "--scores", str(path), name="d.pq")[0] == 0
+    written = (pd.read_csv if suffix == "csv" else pd.read_excel)(path, index_col=[0, 1])
+    pd.testing.assert_index_equal(written.index, index)
+
+
+@pytest.mark.parametrize("name", ["o.csv", "o.xlsx", "o.npy", "o.png"])
+def test_a_failed_write_leaves_the_earlier_file(run, tmp_path, name):
+    resource = pytest.importorskip("resource")
+    run(CSV)
+    (tmp_path / name).write_text("earlier")
+    flag = "--plot" if name == "o.png" else "--denoised"
+    done = subprocess.run(
+        [sys.executable, "-B", "-m", "ebms", "data.csv", flag, name],
+        cwd=tmp_path,
+        capture_output=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000)),
+    )
+    assert done.returncode == 2, done.stderr
+    assert (tmp_path / name).read_text() == "earlier"
+    assert {path.name for path in tmp_path.iterdir()} == {"data.csv", name}
+
+
+def test_a_replaced_file_keeps_its_link_and_its_mode(run, tmp_path):
+    (target := tmp_path / "private.csv").touch(0o600)
+    mode = target.stat().st_mode
+    (tmp_path / "link.csv").symlink_to(target)
+    assert run(CSV, "--scores", str(tmp_path / "link.csv"))[0] == 0
+    assert (len(pd.read_csv(target)), target.stat().st_mode) == (60, mode)
 
 
 def phantom(rng):

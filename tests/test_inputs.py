@@ -1,13 +1,17 @@
 """Containers, dtypes and layouts."""
 
+import warnings
 from decimal import Decimal
 
+import anndata
+import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes
 from scipy import sparse
 
 import ebms
@@ -39,6 +43,11 @@ FORMS = {
     "Arrow with an index": lambda X: pa.table(pd.DataFrame(X, index=np.arange(len(X)) ** 3)),
     "pandas, decimals": lambda X: pd.DataFrame(X).map(Decimal),
     "polars": lambda X: pl.DataFrame(X).cast({"column_0": pl.Int16}),
+    "polars, wide integers": lambda X: pl.DataFrame(X).cast(pl.Int128),
+    "Arrow batch": lambda X: pa.RecordBatch.from_pandas(pd.DataFrame(X)),
+    "Dask frame": lambda X: dd.from_pandas(pd.DataFrame(X).add_prefix("v"), npartitions=3),
+    "Dask, sparse blocks": lambda X: da.from_array(X, (50, 20)).map_blocks(sparse.csr_matrix),
+    "AnnData": anndata.AnnData,
     "csr array": sparse.csr_array,
     "coo matrix": sparse.coo_matrix,
     "sparse with an offset": lambda X: sparse.csc_array(X + 1e9),
@@ -55,7 +64,6 @@ def test_every_form_gives_the_same_fit(three, form):
     )
 
 
-@ignore_doubts
 def test_the_input_is_never_modified(three):
     three[3, 4] = np.nan
     three.flags.writeable = False
@@ -66,19 +74,21 @@ def test_the_input_is_never_modified(three):
     np.testing.assert_array_equal((repeated.data, repeated.indices), before)
 
 
-@ignore_doubts
 @pytest.mark.parametrize("shape", [(600, 40), (40, 600)])
 @pytest.mark.parametrize("options", [{}, {"scale": True}, {"center": False}, {"noise": "unequal"}])
 def test_sparse_equals_dense(rng, shape, options):
     X = spiked(*shape, [900, 600], seed=rng) * (rng.random(shape) < 0.3)
     X[:, 3], X[5] = 0, 8 * X[5]
-    dense, implicit = ebms.select(X, **options), ebms.select(sparse.csr_array(X), **options)
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        dense, implicit = ebms.select(X, **options), ebms.select(sparse.csr_array(X), **options)
+    doubts = [str(finding) for finding in dense.diagnostics if finding.category]
+    assert [str(doubt.message) for doubt in raised] == 2 * doubts
     assert_same_fit(implicit, dense)
     assert implicit.diagnostics == dense.diagnostics
     np.testing.assert_allclose(implicit.log_evidence, dense.log_evidence, rtol=1e-9)
 
 
-@ignore_doubts
+@pytest.mark.filterwarnings("ignore::ebms.diagnostics.NoiseWarning")  # few cells to a column
 def test_a_sparse_matrix_too_large_to_be_dense(rng):
     n, p = 2_000_000, 1500  # 24 GB if dense
     places = rng.integers(n, size=100_000), rng.integers(p, size=100_000)
@@ -132,6 +142,7 @@ def test_an_array_that_can_only_be_sliced_is_read_in_blocks(rng):
         (pd.DataFrame({"a": [1, 2, 3], "kind": pd.Categorical([1, 2, 1])}), "column 'kind'"),
         (pd.DataFrame({"a": [1, 2, 3], "day": pd.date_range("2020", periods=3)}), "column 'day'"),
         (pl.DataFrame({"a": [1, 2, 3], "who": list("xyz")}), "column 'who'.*drop"),
+        (pl.LazyFrame({"a": [1, 2, 3]}), r"collect\(\)"),
     ],
 )
 def test_bad_input_names_the_cause(X, message):
@@ -167,3 +178,59 @@ def test_each_column_keeps_its_own_precision(convert):
     columns = {"short": np.arange(4, dtype="f4"), "long": np.arange(4.0)}
     expected = [np.finfo("f4").eps, np.finfo("f8").eps]
     np.testing.assert_array_equal(as_table(convert(columns)).epsilon, expected)
+
+
+def test_anndata_keeps_its_names_in_memory_and_on_disk(tmp_path, three):
+    cells = anndata.AnnData(sparse.csr_matrix(three))
+    cells.obs_names = pd.Index([f"cell{i}" for i in range(200)], dtype=object)
+    cells.var_names = pd.Index([f"gene{j}" for j in range(20)], dtype=object)
+    cells.write_h5ad(tmp_path / "d.h5ad")
+    backed = anndata.read_h5ad(tmp_path / "d.h5ad", backed="r")
+    assert_same_fit(ebms.select(backed.X), ebms.select(three))
+    for given in cells, backed:
+        stored = ebms.pca(given, 3).to_dict()
+        assert (stored["feature_names"][4], stored["row_names"][9]) == ("gene4", "cell9")
+    backed.file.close()
+
+
+@pytest.mark.parametrize(
+    "convert", [pa.RecordBatch.from_pandas, lambda frame: dd.from_pandas(frame, npartitions=2)]
+)
+def test_new_rows_are_matched_by_name_in_any_frame(three, convert):
+    frame = pd.DataFrame(three).add_prefix("v")
+    fit = ebms.pca(frame, 3)
+    np.testing.assert_allclose(fit.transform(convert(frame.iloc[:, ::-1])), fit.scores)
+
+
+WORDS = ["low", "fair", "good", "high"]
+
+
+@pytest.fixture
+def graded(three):
+    grade = pd.Categorical.from_codes(np.digitize(three[:, 0], [-2, 0, 2]), WORDS, ordered=True)
+    return pd.DataFrame(three[:, 1:]).add_prefix("v").assign(grade=grade)
+
+
+def as_polars(frame):
+    levels = pl.Enum(list(frame.grade.cat.categories))
+    return pl.from_pandas(frame.astype({"grade": str})).cast({"grade": levels})
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, as_polars, pa.table])
+def test_new_rows_that_lack_a_level_are_ranked_as_in_the_fit(graded, convert):
+    fit, kept = ebms.pca(convert(graded), 3, noise="equal"), (graded.grade != "low").to_numpy()
+    new = graded[kept].assign(grade=lambda t: t.grade.cat.remove_unused_categories())
+    np.testing.assert_allclose(fit.transform(convert(new)), np.asarray(fit.scores)[kept])
+    unknown = new.assign(grade=new.grade.cat.rename_categories({"high": "top"}))
+    with pytest.raises(ValueError, match="level 'top'"):
+        fit.transform(convert(unknown))
+
+
+@pytest.mark.parametrize("convert", [pd.DataFrame, as_polars, pa.table])
+def test_a_code_blanks_numbers_in_either_precision_but_no_rank(graded, convert):
+    graded = graded.astype({"v1": "f4"})
+    coded = graded.copy()
+    coded.loc[:4, "v0"], coded.loc[5:9, "v1"] = 0, np.float32(-99.9)
+    fit = ebms.select(convert(coded), na_values=[0, -99.9], missing="drop", noise="equal")
+    numbers = graded[10:].assign(grade=graded.grade.cat.codes)
+    np.testing.assert_allclose(fit.eigenvalues, np.linalg.eigvalsh(numbers.cov())[::-1])

@@ -1,4 +1,8 @@
-"""Install the committed tree three ways, each in a clean environment outside the checkout."""
+"""Install ebms in clean environments, and try it there.
+
+python tools/check_packaging.py          the committed tree, as a wheel and from git
+python tools/check_packaging.py lowest   the lowest declared versions, in .venv/lowest
+"""
 
 import subprocess
 import sys
@@ -8,6 +12,9 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+SMOKE = ROOT / "tools" / "smoke.py"
+# The tests of all that passes through another library.
+TESTS = ("files", "test_cli.py", "test_inputs.py", "scanning/test_labels.py", "test_threads.py")
 
 
 def run(*command, cwd):
@@ -15,7 +22,7 @@ def run(*command, cwd):
 
 
 def environment(folder, *requirements):
-    venv.create(folder, with_pip=True)
+    venv.create(folder, with_pip=True, clear=True)
     python = folder / ("Scripts" if sys.platform == "win32" else "bin") / "python"
     run(python, "-m", "pip", "install", "--quiet", *requirements, cwd=folder)
     return python
@@ -27,25 +34,29 @@ def lowest_versions():
     return [name.replace(">=", "==") for name in project["dependencies"] + extras if ">=" in name]
 
 
-def main(folder):
-    smoke = ROOT / "tools" / "smoke.py"
+def check_lowest():
+    python = environment(
+        ROOT / ".venv" / "lowest", f"{ROOT}[all]", "pytest", "polars", *lowest_versions()
+    )
+    run(python, SMOKE, "extras", cwd=ROOT)
+    # Old libraries warn of each other's deprecations.
+    quiet = ("-W", "ignore::DeprecationWarning", "-W", "ignore::FutureWarning")
+    run(python, "-m", "pytest", "-q", *quiet, *(f"tests/{name}" for name in TESTS), cwd=ROOT)
+
+
+def check_builds(folder):
     print("A wheel built from the sdist, with no extras", flush=True)
     run(sys.executable, "-m", "build", "--outdir", folder, ROOT, cwd=folder)
     (wheel,) = folder.glob("*.whl")
-    run(environment(folder / "wheel", wheel), smoke, cwd=folder)
+    run(environment(folder / "wheel", wheel), SMOKE, cwd=folder)
 
     print("Straight from git", flush=True)
-    run(environment(folder / "git", f"git+{ROOT.as_uri()}"), smoke, cwd=folder)
-
-    print("The lowest declared versions, with every extra", flush=True)
-    run(
-        environment(folder / "lowest", f"{wheel}[all]", *lowest_versions()),
-        smoke,
-        "extras",
-        cwd=folder,
-    )
+    run(environment(folder / "git", f"git+{ROOT.as_uri()}"), SMOKE, cwd=folder)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+    if sys.argv[1:] == ["lowest"]:
+        check_lowest()
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            check_builds(Path(scratch))

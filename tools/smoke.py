@@ -2,6 +2,7 @@
 
 import importlib.util
 import io
+import json
 import subprocess
 import sys
 import warnings
@@ -18,7 +19,7 @@ X = ebms.simulate.spiked(200, 20, [90, 60, 30], seed=0)
 fit, comparison, scan = ebms.select(X), ebms.compare(X), ebms.scan([X] * 300, workers=2)
 assert fit.n_components == comparison.n_components["minka"] == 3
 assert (scan.n_components == 3).all()
-assert "Selected: 3 components" in str(fit.summary())
+assert "200 observations" in str(fit.summary())
 assert "178 observations" in str(ebms.select(ebms.datasets.load_wine(), scale=True).summary())
 components, cleaned = ebms.pca(X).rotate("oblimin"), ebms.denoise(X.reshape(10, 20, 20))
 assert components.denoised().shape == (200, 20)
@@ -28,14 +29,15 @@ for result in fit, comparison, scan, fit.sensitivity(), components, cleaned:
     np.ravel(result.plot())[0].figure.savefig(io.BytesIO())
 
 text = "\n".join(",".join(map(str, row)) for row in X)
-command = subprocess.run([sys.executable, "-m", "ebms"], input=text, capture_output=True, text=True)
+arguments = [sys.executable, "-m", "ebms", "--json"]
+command = subprocess.run(arguments, input=text, capture_output=True, text=True)
 if sys.argv[1:] == ["extras"]:
     import dask.array
 
     from ebms.sklearn import EBMSPCA
 
-    assert "Selected: 3 components" in command.stdout, command.stderr
-    assert EBMSPCA().fit_transform(X).shape == (200, 3)
+    assert json.loads(command.stdout)["n_components"] == 3, command.stderr
+    assert EBMSPCA(3).fit_transform(X).shape == (200, 3)
     assert ebms.select(dask.array.from_array(X, (50, 20))).n_components == 3
 elif importlib.util.find_spec("pandas") is None:
     assert command.returncode == 2

@@ -1,15 +1,17 @@
 import gzip
+import struct
 import sys
 import tracemalloc
 import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyreadstat
 import pytest
 from saved_tables import FRAME, NAMED, X, assert_holds, saved, text
 from scipy import sparse
-from scipy.io import savemat
+from scipy.io import mmwrite, savemat
 
 import ebms
 from ebms._files import storage
@@ -29,6 +31,12 @@ def h5ad(path, values=X, **parts):
     data.write_h5ad(path, compression="gzip")
 
 
+def arrow_stream(path):
+    table = pa.Table.from_pandas(SURVEY)
+    with pa.ipc.new_stream(str(path), table.schema) as writer:
+        writer.write_table(table, max_chunksize=50)
+
+
 WRITERS = {
     "d.parquet": SURVEY.set_index("id").to_parquet,
     "d.feather": SURVEY.to_feather,
@@ -44,6 +52,8 @@ WRITERS = {
     "d.npy": lambda path: np.save(path, X),
     "records.npy": lambda path: np.save(path, FRAME.to_records(index=False)),
     "d.h5ad": h5ad,
+    "d.mtx": lambda path: mmwrite(path, X),
+    "d.arrow": arrow_stream,
     "d.zip": lambda path: NAMED.to_csv(
         path, compression={"method": "zip", "archive_name": "d.csv"}
     ),
@@ -77,6 +87,7 @@ def test_the_limit_counts_what_a_file_unpacks_to(tmp_path, monkeypatch):
     zeros.to_csv(tmp_path / "d.zip")
     zeros.to_parquet(tmp_path / "d.parquet")
     zeros.to_feather(tmp_path / "d.feather")
+    mmwrite(tmp_path / "d.mtx", sparse.coo_array((10**6, 10**6)))
     zeros[:300].to_excel(tmp_path / "d.xlsx")
     pyreadstat.write_sav(zeros, tmp_path / "d.zsav", compress=True)
     np.savez_compressed(tmp_path / "d.npz", X=zeros)
@@ -157,7 +168,7 @@ def test_a_npy_file_is_never_copied(tmp_path):
     )
     tracemalloc.start()
     table = ebms.read(tmp_path / "d.npy")
-    values = ebms._inputs.convert.as_table(table).values
+    values = table.to_numpy()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < values.nbytes / 10
@@ -176,7 +187,7 @@ def test_hidden_sheets_and_notes_are_passed_over(tmp_path):
     notes = pd.DataFrame({"About": ["wave 2"]})
     path = workbook(tmp_path / "d.xlsx", ["old"], old=FRAME * 2, notes=notes, data=FRAME)
     assert_holds(ebms.read(path))
-    assert "Passed over the hidden sheet(s) 'old'" in ebms.read(path).attrs["report"]
+    assert "Used sheet 'data' of 3" in ebms.read(path).attrs["report"]
     assert_holds(ebms.read(path, sheet=1), 2 * X)
     assert "Used the hidden sheet 'old'" in ebms.read(path, sheet="old").attrs["report"]
     with pytest.raises(ValueError, match=r"\['old', 'notes', 'data'\]"):
@@ -225,3 +236,51 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch, name, module, extra):
     monkeypatch.setitem(sys.modules, module, None)
     with pytest.raises(ImportError, match=rf"ebms\[{extra}\]"):
         ebms.read(tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["d.mtx", "d.txt"])
+def test_matrix_market_is_a_matrix_under_any_name(tmp_path, name):
+    mmwrite(tmp_path / "d.mtx", COUNTS.T)
+    path = saved(tmp_path, (tmp_path / "d.mtx").read_bytes(), name)
+    np.testing.assert_array_equal(ebms.read(path, transpose=True).toarray(), COUNTS.toarray())
+
+
+def test_plink(tmp_path):
+    """Two bits a call, from the low end: 00 and 11 are homozygous, 10 is not, 01 is missing."""
+    path = saved(tmp_path, bytes([0x6C, 0x1B, 1, 0b01_11_10_00, 0b00_00_10_11]), "d.bed")
+    with pytest.raises(ValueError, match=r"\.bim and \.fam"):
+        ebms.read(path)
+    saved(tmp_path, "".join(f"f p{i} 0 0 0 -9\n" for i in range(4)), "d.fam")
+    saved(tmp_path, "1\trs1\t0\t5\tA\tG\n1\trs2\t0\t9\tC\tT\n", "d.bim")
+    table = ebms.read(path)
+    np.testing.assert_array_equal(table, [[2, 0], [1, 1], [0, 2], [np.nan, 2]])
+    assert (list(table.columns), table.index[3]) == (["rs1", "rs2"], "p3")
+
+
+def test_a_matlab_object_beside_the_matrix(tmp_path):
+    """Strings, tables and dates are of class 17, which has names in place of a shape."""
+
+    def tagged(kind, *parts):
+        data = b"".join(parts)
+        return struct.pack("<II", kind, len(data)) + data.ljust(-(-len(data) // 8) * 8, b"\0")
+
+    def numbers(kind, *values):
+        return tagged(kind, struct.pack(f"<{len(values)}I", *values))
+
+    handle = tagged(14, numbers(6, 13, 0), numbers(5, 1, 1), tagged(1), numbers(6, 7))
+    names = [tagged(1, name) for name in (b"when", b"MCOS", b"datetime")]
+    savemat(tmp_path / "d.mat", {"X": X})
+    with open(tmp_path / "d.mat", "ab") as file:
+        file.write(tagged(14, numbers(6, 17, 0), *names, handle))
+    assert_holds(ebms.read(tmp_path / "d.mat"))
+
+
+@pytest.mark.parametrize("options", [{"na_values": 9}, {"drop": 1}])
+def test_a_matrix_past_the_limit_is_refused_before_it_is_copied(tmp_path, options):
+    np.lib.format.open_memmap(tmp_path / "d.npy", "w+", "i1", (20_002, 20_002))
+    tracemalloc.start()
+    with pytest.raises(ValueError, match="20,000"):
+        ebms.read(tmp_path / "d.npy", **options)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 4e7

@@ -24,14 +24,22 @@ TURNED = {
     "numbers for names": (by_number("EntrezID"), {}),
     "numbers under no name": (by_number(None), {}),
     "numbers under any name": (by_number("locus"), {"header": True}),
+    "wavelengths": (FRAME.set_axis(pd.Index(range(400, 640, 2), name="Wavelength")).to_csv(), {}),
+    "repeated names": (text(GENES.rename(index={"s1": "s0"})), {}),
     "numbers dropped": (by_number("locus"), {"drop": "locus"}),
     "text beside the names": (text(GENES.assign(kind="coding", symbol=GENES.index + "x")), {}),
     "annotation dropped": (text(PLACED), {"drop": "Chr,Start,Length"}),
     "samples chosen": (text(PLACED), {"columns": list(FRAME)}),
-    "numbers for the samples": (text(NAMED.set_axis(IDS[:8], axis=1), index_label="Symbol"), {}),
+    "numbers for the samples": (
+        text(NAMED.set_axis(IDS[:8], axis=1), index_label="Symbol"),
+        {"header": True},
+    ),
     "a GEO series": ("!Series\n!Taxon" + ",9606" * 8 + "\n" + text(GENES) + "!end\n", {}),
     "a GCT file": ("#1.2\n120,8\n" + text(GENES.assign(Description="na")), {}),
-    "a row of groups": (text(GENES).replace("\n", "\ngroup" + ",treated" * 8 + "\n", 1), {}),
+    "a row of groups": (
+        text(GENES).replace("\n", "\ngroup" + ",treated" * 8 + "\n", 1),
+        {"header_rows": 2},
+    ),
     "a row of doses": (
         text(GENES).replace("\n", "\ndose" + ",1,5" * 4 + "\n", 1),
         {"header_rows": 2},
@@ -49,9 +57,10 @@ def test_genes_by_samples(tmp_path, how):
     ("content", "hint"),
     [
         (by_number("locus"), "'locus' could be identifiers"),
-        (text(PLACED), "drop='Chr,Start,Length'"),
+        (text(PLACED), "drop='Start,Length'"),
+        (text(GENES.set_axis(IDS[:8], axis=1)), "header=True"),
     ],
-    ids=["identifiers", "annotation"],
+    ids=["identifiers", "annotation", "numbers for the samples"],
 )
 def test_numbers_that_may_be_no_sample_are_refused(tmp_path, content, hint):
     with pytest.raises(ValueError, match=hint):

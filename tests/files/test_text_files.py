@@ -6,6 +6,7 @@ import re
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from saved_tables import FRAME, NAMED, X, assert_holds, saved, text
 
@@ -47,7 +48,6 @@ NAMES_KEPT = {
     "semicolons": text(sep=";"),
     "semicolons and decimal commas": text(sep=";", decimal=","),
     "tabs and decimal commas": text(sep="\t", decimal=","),
-    "spaces and decimal commas": text(sep=" ", decimal=","),
     "decimal commas in quotes": text(decimal=","),
     "bars": text(sep="|"),
     "aligned": NAMED.to_string(),
@@ -60,7 +60,6 @@ NAMES_KEPT = {
     "a title": "Survey of 2026, wave 2\n\n" + CSV,
     "a long title above spaces": "What we found in the second wave of it all, by site\n"
     + text(sep=" "),
-    "a title as wide as the table": "one two three four five six seven eight\n\n" + text(sep=" "),
     "an instrument's settings": "".join(f"Gain {i},{i}\n" for i in range(60)) + "[Data]\n" + CSV,
     "Excel's hint": "sep=;\n" + text(sep=";"),
     "groups above the names": "Left,,,,Right,,,\n" + CSV,
@@ -72,7 +71,7 @@ NAMES_KEPT = {
     "labels of many words": labelled(
         [f"St. Mary's plot {i} on the north side" for i in range(120)]
     ),
-    "labels with bars": labelled([f"gi|{i}|ref" for i in range(120)], " "),
+    "labels with bars": labelled([f"gi|{i}|ref" for i in range(120)], "\t"),
     "free text": text(FRAME.assign(remark=['one, two;\n"three"', "fine"] * 60)),
     "inches": labelled([f'pipe {i}"' for i in range(120)]),
     "typographic minus": CSV.replace("-", "−"),
@@ -80,9 +79,12 @@ NAMES_KEPT = {
         LINES[:100] + [row.replace("-", "−") for row in LINES[100:]]
     ),
     "trailing minus": re.sub(r"-([\d.]+)", r"\1-", CSV),
-    "Fortran's exponent": HEADER + "\n" + savetxt(delimiter=",").replace("e", "D"),
     "totals": text(pd.concat([NAMED, NAMED.sum().to_frame("All").T])),
     "means and deviations": text(pd.concat([NAMED, NAMED.agg(["mean", "std"]).round(2)])),
+    "deviations above the means": text(pd.concat([NAMED, NAMED.agg(["std", "mean"]).round(2)])),
+    "deviations alone": text(pd.concat([NAMED, NAMED.std().to_frame("SD").T])),
+    "pandas' description": text(pd.concat([NAMED, NAMED.describe()])),
+    "a last row from South Dakota": text(NAMED.rename(index={"s119": "SD"})),
     "network addresses": text(FRAME.assign(ip="192.168.100.200"), sep=";"),
     "labels that start like comments": labelled([f"#{i}" for i in range(120)]),
     "a flag column": text(FRAME.assign(flag=X[:, 0] > 0)),
@@ -181,14 +183,42 @@ def test_a_large_file_whose_oddities_come_late(tmp_path):
     assert_holds(table, np.vstack([values, [-1.5, 2, 3, np.nan, 5, 6, 7, 1008.5]]))
 
 
-@pytest.mark.parametrize("row", [2040, 2041, 2042, 2300])
-def test_faults_are_found_in_every_piece_of_a_file(tmp_path, monkeypatch, row):
-    monkeypatch.setattr("ebms._files.text.PIECE_CELLS", 1)
-    lines = [HEADER, *LINES[1:] * 20]
-    assert_holds(ebms.read(saved(tmp_path, "\n".join(lines))), np.tile(X, (20, 1)))
-    for fault in (LINES[1] + ",9,9,9", f'"{LINES[1]}\n"{LINES[2]}'):
-        with pytest.raises(ValueError, match=f"row {row:,} "):
+@pytest.mark.parametrize("row", [67, 2065, 2066, 2067, 2300])
+def test_faults_are_found_in_every_piece_of_a_file(tmp_path, row):
+    """At 300 columns, the head has 66 rows and each later piece 2,000."""
+    values = np.random.default_rng(0).integers(10, size=(2400, 300))
+    lines = text(pd.DataFrame(values).add_prefix("v")).splitlines()
+    assert_holds(ebms.read(saved(tmp_path, "\n".join(lines))), values)
+    faults = {f"row {row:,} ": lines[1] + ",9,9,9", "joins rows": f'"{lines[1]}\n"{lines[2]}'}
+    for cause, fault in faults.items():
+        with pytest.raises(ValueError, match=cause):
             ebms.read(saved(tmp_path, "\n".join([*lines[: row - 1], fault, *lines[row - 1 :]])))
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_what_comes_after_the_first_megabyte(tmp_path, ending):
+    names = [f"{i:06d}" for i in range(24_000)]
+    table = pd.DataFrame(np.tile(X, (200, 1)), names, FRAME.columns).assign(note="one\ntwo")
+    lines = text(table, index_label="id").split('two"\n')
+    lines[-9] = "\n# lamp changed, 12, 40\n" + lines[-9]
+    found = ebms.read(saved(tmp_path, 'two"\n'.join(lines).replace("\n", ending)))
+    assert_holds(found, np.tile(X, (200, 1)))
+    assert list(found.index) == names
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"), [("最高血圧", "cp932"), ("Температура", "cp1251"), ("身高", "gbk")]
+)
+def test_another_script_is_never_garbled(tmp_path, name, encoding):
+    path = saved(tmp_path, text(FRAME.rename(columns={"a": name})).encode(encoding))
+    with pytest.raises(ValueError, match="encoding="):
+        ebms.read(path)
+    assert ebms.read(path, encoding=encoding).columns[0] == name
+
+
+def test_zstandard(tmp_path):
+    content = pa.compress(CSV.encode(), "zstd", asbytes=True)
+    assert_holds(ebms.read(saved(tmp_path, content, "d.csv.zst")))
 
 
 def test_truth_values_are_measurements_when_they_are_most_of_the_table(tmp_path):
@@ -214,8 +244,8 @@ MENDED = {
         {"skip_rows": 1},
         X,
     ),
-    "dittos": (dittos(10, 50), "row 12 .*quote='none'", {"quote": "none"}, X),
-    "late dittos, adjacent": (dittos(100, 101), "row 102 .*quote='none'", {"quote": "none"}, X),
+    "dittos": (dittos(10, 50), f"{X[10, 0]}.*quote='none'", {"quote": "none"}, X),
+    "late dittos, adjacent": (dittos(100, 101), f"{X[100, 0]}.*quote='none'", {"quote": "none"}, X),
     "one ditto": (dittos(100), "quote='none'", {"quote": "none"}, X),
     "one early ditto": (dittos(3), "quote='none'", {"quote": "none"}, X),
     "brackets": (
@@ -238,16 +268,29 @@ MENDED = {
     ),
     "percentages": (
         text(FRAME.assign(z="12.5%")),
-        "not a plain number.*drop='z'",
+        "not one plain number.*drop='z'",
         {"drop": "z"},
         X,
     ),
-    "several answers": (text(FRAME.assign(z="1;3")), "several numbers", {"drop": 9}, X),
+    "several answers": (text(FRAME.assign(z="1;3")), "'1;3'.*drop='z'", {"drop": 9}, X),
     "lists of answers": (
         text(WHOLE.assign(z=["1,3", "2"] * 60)),
         "drop='z'",
         {"drop": "z"},
         WHOLE.to_numpy(),
+    ),
+    "spaces and decimal commas": (text(sep=" ", decimal=","), "sep=", {"sep": "space"}, X),
+    "more bars than spaces": (
+        labelled([f"gi|{i}|ref" for i in range(120)], " "),
+        "sep=",
+        {"sep": "space"},
+        X,
+    ),
+    "a title as wide as the table": (
+        "one two three four five six seven eight\n\n" + text(sep=" "),
+        "skip_rows=",
+        {"skip_rows": 1},
+        X,
     ),
     "another separator": (text(sep=":"), "sep=", {"sep": ":"}, X),
     "a separator beyond ASCII": (text(sep="§"), "sep=", {"sep": "§"}, X),
@@ -281,6 +324,13 @@ REFUSED = {
     "a stray word": (with_cell("broken"), "column 'd' has 'broken' in data row 101"),
     "a decimal comma among points": (with_cell("1,5"), "'1,5' in data row 101"),
     "the same with three decimals": (with_cell("1,234"), "'1,234' in data row 101"),
+    "Fortran's exponent": (HEADER + "\n" + savetxt(delimiter=",").replace("e", "D"), "D-01' in"),
+    "full-width digits": (with_cell("１．５"), "'１．５' in data row 101"),
+    "a total of other rows": (text(NAMED.rename(index={"s119": "Total"})), "'Total', does not fit"),
+    "VCF": ("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\n1\t5\t7\n", "plink2 --vcf"),
+    "packed VCF": (gzip.compress(b"##fileformat=VCFv4.2\n1\t5\t7\n"), "plink2 --vcf"),
+    "JSON": ("[" + ",\n".join(map(str, X.tolist())) + "]", "JSON"),
+    "HTML": (FRAME.to_html(), "HTML"),
     "a power": (with_cell("10²"), "'10²'"),
     "mostly undetected": (text(FRAME.assign(d=["n.d."] * 115 + [0.5] * 5)), "na_values='n.d.'"),
     **{
@@ -293,7 +343,7 @@ REFUSED = {
     },
     "a blank between spaces": (
         text(sep=" ") + "1 2 3 4 5 6 7\n" + savetxt(),
-        "row 122 has 7 cells",
+        "'1 2 3 4 5 6 7' has fewer",
     ),
     "a name too few": ("a,b,c,d,e,f,g\n" + BODY, "row 2 has 8 cells"),
     "one column with decimal commas": (text(FRAME[["a"]], sep=";", decimal=","), "row 2 has 2"),

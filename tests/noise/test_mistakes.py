@@ -1,50 +1,105 @@
-"""Slips that must be noticed, and look-alikes that must not be."""
+"""Slips that must be refused or noticed, and look-alikes that must not be."""
+
+import re
+import warnings
 
 import numpy as np
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes
 from kinds import assert_mostly, counts, draws, measured, ratings, traits, yes_no
 from scipy import sparse
+from scipy.spatial.distance import pdist, squareform
 
 import ebms
 
-pytestmark = ignore_doubts
-MISTAKES = {"covariance_as_data", "missing_code", "isolated_zeros"}
+MISTAKES = {"missing_code", "isolated_zeros", "straight_lining"}
+
+
+def mistakes_in(X, **options):
+    """Such data raise other doubts too, which depend on the rule and are not the subject here."""
+    with warnings.catch_warnings(action="ignore", category=ebms.EbmsWarning):
+        return codes(ebms.select(X, noise="equal", **options)) & MISTAKES
 
 
 def with_code(rng, X, code, share=0.02):
     return np.where(rng.random(X.shape) < share, code, X)
 
 
-@pytest.mark.parametrize(
-    "make",
-    [np.corrcoef, np.cov, lambda X: np.tril(np.corrcoef(X)), lambda X: np.corrcoef(X).round(2)],
-)
-def test_a_covariance_matrix_passed_as_data(rng, make):
-    assert "select_from_covariance" in str(ebms.select(make(traits(rng).T)).diagnostics)
+def genotypes(rng, p=300):
+    return rng.binomial(2, rng.uniform(0.1, 0.9, p), (80, p))
+
+
+def long_form(X):
+    return np.c_[np.indices(X.shape).reshape(2, -1).T + 1, X.ravel()]
+
+
+def one_cell(X, value):
+    X[5, 7] = value
+    return X
+
+
+REFUSED = {
+    "correlations": (lambda rng: np.corrcoef(traits(rng).T), "select_from_covariance"),
+    "covariances": (lambda rng: np.cov(measured(rng).T), "select_from_covariance"),
+    "a triangle": (lambda rng: np.tril(np.corrcoef(traits(rng).T)), "select_from_covariance"),
+    "rounded": (lambda rng: np.corrcoef(traits(rng).T).round(2), "select_from_covariance"),
+    "distances": (lambda rng: squareform(pdist(measured(rng))), "distances"),
+    "a triangle of distances": (lambda rng: np.triu(squareform(pdist(traits(rng)))), "distances"),
+    "one less the correlations": (lambda rng: 1 - np.corrcoef(traits(rng).T), "distances"),
+    "long": (lambda rng: long_form(ratings(rng)), "long form: columns 0, 1 .*Pivot"),
+    "long and incomplete": (lambda rng: rng.permutation(long_form(measured(rng)))[:999], "long"),
+    "one code": (lambda rng: one_cell(measured(rng), -999), "column 7, .*na_values=-999 "),
+    "one large code": (lambda rng: one_cell(measured(rng), 9999), "na_values=9999 "),
+    "one fill value": (lambda rng: one_cell(measured(rng), 1e20), r"na_values=1e\+20 "),
+    "a raster's fill": (lambda rng: one_cell(measured(rng).astype("f4"), -3.4e38), r"-3.4e\+38 "),
+    "a code among incomes": (lambda rng: one_cell(1e4 * measured(rng) ** 2, -99), "=-99 "),
+    "a family": (lambda rng: with_code(rng, with_code(rng, ratings(rng), 98), 99), "=99 "),
+}
+
+
+@pytest.mark.parametrize("how", REFUSED)
+def test_what_cannot_be_meant_is_refused_unless_declared(rng, how):
+    make, cause = REFUSED[how]
+    X = make(rng)
+    with pytest.raises(ValueError, match=f"{cause}.*as_is=True"):
+        ebms.select(X)
+    with pytest.raises(ValueError, match=cause):
+        ebms.pca(X, 1)
+    assert not mistakes_in(X, as_is=True)
 
 
 @pytest.mark.parametrize(
     ("make", "code"),
     [(ratings, 99), (ratings, 9), (ratings, -1), (ratings, -999), (measured, -9999),
-     (lambda rng: ratings(rng, levels=7), 9), (lambda rng: 1.0 * yes_no(rng), 9),
-     (lambda rng: measured(rng, 30, 400), 999), (lambda rng: measured(rng).astype("f4"), -999.9),
-     (counts, -9), (measured, 1e20)],
+     (lambda rng: 1.0 * yes_no(rng), 9), (lambda rng: measured(rng, 30, 400), 999),
+     (lambda rng: measured(rng).astype("f4"), -999.9), (counts, -9), (measured, 1e20),
+     (genotypes, -1), (genotypes, -9), (genotypes, 9)],
 )  # fmt: skip
-def test_a_code_for_missing_values_is_named(rng, make, code):
-    fit = ebms.select(with_code(rng, make(rng), code), noise="equal")
-    (finding,) = (found for found in fit.diagnostics if found.code == "missing_code")
-    assert f" {code:g} " in finding.message
-    assert "na_values" in finding.remedy
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_plain_code_is_refused_with_the_option_that_mends_it(rng, make, code, form):
+    X = with_code(rng, make(rng), code)
+    with pytest.raises(ValueError, match=re.escape(f"na_values={code:g} ")):
+        ebms.select(form(X))
+    assert not mistakes_in(X, na_values=code, missing="impute")
 
 
-def test_a_family_of_codes_and_a_code_in_one_column(rng):
-    X = with_code(rng, with_code(rng, ratings(rng), 98), 99)
-    assert "missing_code" in codes(ebms.select(X))
-    assert "missing_code" in codes(ebms.select(sparse.csr_array(X * (rng.random(X.shape) < 0.5))))
-    X = measured(rng)
-    X[5, 7] = -999
-    assert "-999 lies apart from all others in column 7," in str(ebms.select(X).diagnostics)
+@pytest.mark.parametrize(
+    ("make", "code"),
+    [(lambda rng: ratings(rng, levels=7), 9), (lambda rng: genotypes(rng, 20), -1),
+     (lambda rng: counts(rng).clip(0, 40), 255)],
+)  # fmt: skip
+def test_a_doubtful_code_is_a_warning(rng, make, code):
+    assert mistakes_in(with_code(rng, make(rng), code)) == {"missing_code"}
+
+
+def test_rows_of_one_answer_matter_beside_reversed_items(rng):
+    X = ratings(rng)
+    careless = rng.random(len(X)) < 0.1
+    reversed_items = np.where(np.arange(X.shape[1]) % 2, X, X.max() + X.min() - X)
+    assert not mistakes_in(reversed_items)
+    X[careless] = reversed_items[careless] = X.max()
+    assert mistakes_in(reversed_items) == {"straight_lining"}
+    assert not mistakes_in(X)
 
 
 def test_declared_codes_give_the_right_answer():
@@ -57,7 +112,7 @@ def test_declared_codes_give_the_right_answer():
 @pytest.mark.parametrize("level", [6, 25])
 def test_zeros_among_logarithms(rng, level):
     X = level * (1 + 0.05 * rng.normal(size=300) + 0.005 * measured(rng, 20, 300))
-    assert "isolated_zeros" in codes(ebms.select(np.where(0.95 * level > X, 0, X)))
+    assert mistakes_in(np.where(0.95 * level > X, 0, X)) == {"isolated_zeros"}
 
 
 @pytest.mark.parametrize(
@@ -66,16 +121,32 @@ def test_zeros_among_logarithms(rng, level):
      lambda rng: counts(rng, 200, 600, level=0.5, size=1), lambda rng: np.log1p(counts(rng)),
      lambda rng: counts(rng, 12, 900, level=30, size=2), lambda rng: measured(rng, 25, 25) + 1e6,
      lambda rng: rng.binomial(2, 0.3, (30, 200)), lambda rng: measured(rng).round(),
-     lambda rng: np.clip(128 + 25 * measured(rng), 0, 255).astype("u1")],
+     lambda rng: np.clip(128 + 25 * measured(rng), 0, 255).astype("u1"),
+     lambda rng: -ratings(rng, levels=7), lambda rng: 94 + ratings(rng),
+     lambda rng: genotypes(rng) - 1, lambda rng: 1e160 * yes_no(rng),
+     lambda rng: ratings(rng)[:, :4], lambda rng: counts(rng)[:, :3],
+     lambda rng: rng.poisson(0.02, (200, 200)),
+     lambda rng: np.c_[range(200), counts(rng)[:200, :2]]],
 )  # fmt: skip
 def test_ordinary_data_raise_no_suspicion(make):
-    fits = draws(lambda rng: ebms.select(make(rng), noise="equal"), 4)
-    assert not any(codes(fit) & MISTAKES for fit in fits)
+    assert not any(mistakes_in(make(np.random.default_rng(seed))) for seed in range(4))
 
 
-def test_a_scan_flags_the_item_with_a_code(rng):
-    stack = np.array([ratings(rng), with_code(rng, ratings(rng), 99), ratings(rng)])
-    assert ebms.scan(stack).flagged("missing_code").tolist() == [False, True, False]
+def test_a_scan_refuses_or_flags_only_the_items_at_fault(rng):
+    stack = np.array([ratings(rng, levels=7) for _ in range(4)])
+    stack[1], stack[2] = with_code(rng, stack[1], 99), with_code(rng, stack[2], 9)
+    with pytest.warns(ebms.diagnostics.ScanWarning):
+        scan = ebms.scan(stack)
+    assert list(scan.errors) == [1]
+    assert scan.flagged("missing_code").tolist() == [False, False, True, False]
+
+
+@pytest.mark.parametrize("how", ["correlations", "distances", "long"])
+def test_a_scan_refuses_what_select_does(rng, how):
+    X = REFUSED[how][0](rng)
+    with pytest.warns(ebms.diagnostics.ScanWarning):
+        scan = ebms.scan(np.array([X, rng.normal(size=X.shape), X]))
+    assert list(scan.errors) == [0, 2]
 
 
 def test_a_land_mask_needs_no_option(rng):

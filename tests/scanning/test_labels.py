@@ -1,25 +1,28 @@
 import json
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 import xarray as xr
-from helpers import DATA, ignore_doubts
+from helpers import DATA
 from matplotlib.dates import num2date
 
 import ebms
+from ebms.diagnostics import ScanWarning
 from ebms.simulate import spiked
 
-pytestmark = ignore_doubts
+# Some windows have so few rows that their counts are in doubt.
+some_in_doubt = pytest.mark.filterwarnings("ignore:Of .* 0 failed:ebms.diagnostics.ScanWarning")
 
 DAYS = pd.bdate_range("2021-01-01", periods=120, name="day")
 
 
 @pytest.fixture
 def frame():
-    return pd.DataFrame(spiked(120, 8, [60, 30], seed=0), DAYS, list("abcdefgh"))
+    return pd.DataFrame(spiked(120, 8, [90, 60], seed=0), DAYS, list("abcdefgh"))
 
 
 @pytest.fixture
@@ -34,7 +37,9 @@ def array(frame):
 
 def assert_variance(item, rows):
     """The noise variance differs between any two sets of rows."""
-    assert item.noise_variance == pytest.approx(ebms.select(rows).noise_variance, rel=1e-9)
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        assert item.noise_variance == pytest.approx(ebms.select(rows).noise_variance, rel=1e-9)
+    assert all(str(doubt.message)[1:].split("]")[0] in item.flags for doubt in raised)
 
 
 @pytest.mark.parametrize(
@@ -45,12 +50,14 @@ def assert_variance(item, rows):
         lambda f: f.rolling(30, center=True, step=7),
         lambda f: f.rolling("40D", min_periods=20, closed="left"),
         lambda f: f.expanding(25),
+        lambda f: f.rolling(pd.api.indexers.FixedForwardWindowIndexer(window_size=30)),
         lambda f: f.assign(site=["n", "e"] * 60).groupby("site").rolling(20),
         lambda f: f.assign(site=["n", "e"] * 60).groupby("site", sort=False).expanding(9),
         lambda f: f.tz_localize("Europe/Paris").rolling(30),
         lambda f: f.to_period("D").rolling(30),
     ],
 )
+@some_in_doubt
 def test_windows_agree_with_the_variances_of_pandas(frame, window):
     """The eigenvalues add up to the variances, which pandas labels and leaves out for itself."""
     scan = ebms.scan(window(frame), eigenvalues=8)
@@ -61,6 +68,7 @@ def test_windows_agree_with_the_variances_of_pandas(frame, window):
     assert scan.to_xarray().n_components.to_series().index.equals(expected.index)
 
 
+@some_in_doubt
 def test_dates_from_a_column(frame, sites):
     scan = ebms.scan(frame.reset_index().rolling("40D", on="day"))
     assert scan.to_frame().index.equals(DAYS)
@@ -71,12 +79,14 @@ def test_dates_from_a_column(frame, sites):
     assert_variance(grouped["east", DAYS[-1]], frame[-39::2])
 
 
+@some_in_doubt
 def test_min_periods_counts_the_rows_that_dropping_leaves(frame):
     frame.iloc[50:56, 0] = np.nan
     scan = ebms.scan(frame.rolling(30, min_periods=26), missing="drop")
     np.testing.assert_array_equal(scan.skipped, frame.rolling(30, min_periods=26).mean().a.isna())
 
 
+@some_in_doubt
 def test_resampling(frame, sites):
     for bins in frame.resample("MS"), frame.reset_index().resample("MS", on="day"):
         scan = ebms.scan(bins)
@@ -95,13 +105,26 @@ def test_resampling(frame, sites):
     assert (gap.skipped.tolist().index(True), gap.errors) == (2, {})
 
 
+@some_in_doubt
+def test_bins_of_groups_that_share_their_dates(frame):
+    other = frame[::-1].set_axis(DAYS).astype("f4")
+    panel = pd.concat([frame.assign(site=1), other.assign(site=2)])
+    scan = ebms.scan(panel.drop(frame.loc["2021-03"].index).groupby("site").resample("MS"))
+    assert_variance(scan[2, pd.Timestamp("2021-02-01")], other.loc["2021-02"].astype(float))
+    assert np.flatnonzero(scan.skipped).tolist() == [2, 8]
+    with pytest.raises(ValueError, match="as_index=True"):
+        ebms.scan(panel.groupby("site", as_index=False).resample("MS"))
+
+
 def test_a_list_of_one_key(sites):
+    assert ebms.scan(sites.groupby("site", as_index=False)).to_frame().index.name == "site"
     assert ebms.scan(sites.groupby(["site"])).to_xarray().site.values.tolist() == ["east", "north"]
 
 
 def test_a_frame_with_a_window_keeps_its_labels(frame):
     frame.iloc[0, 2] = np.nan
-    scan = ebms.scan(frame, window=31)
+    with pytest.warns(ScanWarning, match="16 failed"):
+        scan = ebms.scan(frame, window=31)
     assert scan.to_frame().index.equals(DAYS)
     assert_variance(scan[DAYS[60]], frame[45:76])
     assert "'c'" in scan.errors[DAYS[0]]
@@ -109,6 +132,7 @@ def test_a_frame_with_a_window_keeps_its_labels(frame):
         ebms.scan(frame, window=31, mask=(frame.a > 0)[::-1])
 
 
+@some_in_doubt
 def test_a_labelled_stack(rng):
     coords = {"channel": range(8), "year": [2020, 2021], "time": range(50), "site": list("xyz")}
     array = xr.DataArray(rng.standard_normal((8, 2, 50, 3)), coords)
@@ -138,6 +162,7 @@ def test_a_labelled_stack(rng):
         lambda a: a.resample(day="MS"),
     ],
 )
+@some_in_doubt
 def test_groups_and_windows_agree_with_the_variances_of_xarray(array, window):
     total = (
         ebms.scan(window(array), eigenvalues=8)
@@ -148,6 +173,7 @@ def test_groups_and_windows_agree_with_the_variances_of_xarray(array, window):
     xr.testing.assert_allclose(total, expected.sum("channel", skipna=False))
 
 
+@some_in_doubt
 def test_one_group_for_each_matrix(rng):
     array = xr.DataArray(rng.normal(size=(2, 40, 6)), {"who": ["p", "q"]}, ("who", "time", "x"))
     assert_variance(ebms.scan(array.groupby("who"))["q"], array.values[1])
@@ -178,7 +204,8 @@ def test_what_is_not_supported_is_refused_by_name(frame, sites, array):
 def test_repeated_labels(three):
     M = three.copy()
     M[0, 0] = np.nan
-    scan = ebms.scan(pd.Series([M, three, M, M[:1]], index=list("abac")))
+    with pytest.warns(ScanWarning, match="3 failed"):
+        scan = ebms.scan(pd.Series([M, three, M, M[:1]], index=list("abac")))
     assert list(scan.errors) == ["a", ("a", 2), "c"]
     assert scan.to_frame().error.notna().tolist() == [True, False, True, True]
     assert ["missing" in item.error for item in scan["a"]] == [True, True]
@@ -187,9 +214,12 @@ def test_repeated_labels(three):
         scan["z"]
 
 
+@some_in_doubt
 def test_stored_forms(frame, array):
     frame.iloc[-1, 0] = np.nan
-    for scan in ebms.scan(frame.rolling(30), eigenvalues=2), ebms.scan(array.resample(day="MS")):
+    with pytest.warns(ScanWarning, match="1 failed"):
+        rolled = ebms.scan(frame.rolling(30), eigenvalues=2)
+    for scan in rolled, ebms.scan(array.resample(day="MS")):
         item, stored = scan[scan.keys[-2]], pickle.dumps(scan)
         assert b"ebms._" not in stored.replace(b"ebms._blank", b"") + pickle.dumps(item)
         pd.testing.assert_frame_equal(pickle.loads(stored).to_frame(), scan.to_frame())
@@ -213,6 +243,7 @@ def test_scans_of_format_1_open_whole():
     assert scans["groups"].to_frame().index.name == "site"
 
 
+@some_in_doubt
 def test_plots_have_the_labels_and_a_legend_beside_the_data(frame, rng):
     scan = ebms.scan(frame.rolling(30), eigenvalues=3)
     for what in "series", "eigenvalues", "noise":

@@ -1,18 +1,20 @@
 """A window's answer is that of `select` on its rows, which these tests cut out by hand."""
 
-import re
 import tracemalloc
+import warnings
 
 import numpy as np
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes
 from numpy.lib.stride_tricks import sliding_window_view
 
 import ebms
 from ebms._scan import windows
 from ebms._scan.items import CHUNK_CELLS
+from ebms.diagnostics import ScanWarning
 
-pytestmark = ignore_doubts
+# Some windows have so few rows, or so weak a component, that their counts are in doubt.
+some_in_doubt = pytest.mark.filterwarnings("ignore:Of .* 0 failed:ebms.diagnostics.ScanWarning")
 
 
 @pytest.fixture(autouse=True)
@@ -33,7 +35,9 @@ def box(at, shape, window):
 
 
 def assert_item(scan, at, X, **options):
-    item, fit = scan[at], ebms.select(X, **options)
+    with warnings.catch_warnings(record=True, action="always") as raised:
+        item, fit = scan[at], ebms.select(X, **options)
+    assert len(raised) == sum(finding.category is not None for finding in fit.diagnostics)
     assert (item.n_components, item.n_detectable) == (fit.n_components, fit.n_detectable)
     assert item.probability == pytest.approx(fit.posterior.max(), abs=1e-8)
     assert item.noise_variance == pytest.approx(fit.noise_variance, rel=1e-8)
@@ -44,6 +48,7 @@ def assert_item(scan, at, X, **options):
     ("shape", "window"),
     [((150,), (40,)), ((12, 11), (5, 4)), ((7, 6, 5), (3, 3, 3)), ((9, 2, 7), (3, 5, 4))],
 )
+@some_in_doubt
 def test_every_position_has_its_centred_window(rng, shape, window):
     data = field(rng, shape)
     scan = ebms.scan(data, window=window)
@@ -52,6 +57,7 @@ def test_every_position_has_its_centred_window(rng, shape, window):
         assert_item(scan, at, data[box(at, shape, window)].reshape(-1, 10))
 
 
+@some_in_doubt
 def test_a_step_takes_the_nearest_window_and_reaches_the_end(rng):
     data = field(rng, (103,))
     scan = ebms.scan(data, window=30, step=20)
@@ -63,6 +69,7 @@ def test_a_step_takes_the_nearest_window_and_reaches_the_end(rng):
 
 
 @pytest.mark.parametrize("how", ["mask", "zeros", "nan", "code", "masked array"])
+@some_in_doubt
 def test_what_is_left_out_is_in_no_window(rng, how):
     data, inside = field(rng, (12, 13)), np.hypot(*np.ogrid[-6:6, -6:7]) < 5.5
     data[~inside] = {"zeros": 0, "nan": np.nan}.get(how, 1e9)
@@ -92,6 +99,7 @@ def test_what_is_left_out_is_in_no_window(rng, how):
         (lambda x: x.astype("f4"), {"rule": "paper", "center": False}),
     ],
 )
+@some_in_doubt
 def test_kinds_of_data_and_noise(rng, change, options):
     data = change(field(rng, (70,)))
     scan = ebms.scan(data, window=41, **options)
@@ -99,16 +107,19 @@ def test_kinds_of_data_and_noise(rng, change, options):
         assert_item(scan, start + 20, data[start : start + 41], **options)
 
 
+@some_in_doubt
 def test_zeros_in_a_series_are_data(rng):
     data = field(rng, (60,))
     data[30] = 0
     assert_item(ebms.scan(data, window=40), 30, data[10:50])
 
 
+@some_in_doubt
 def test_gaps_follow_the_missing_option(rng):
     data = field(rng, (100,))
     data[50, 3] = np.nan
-    failing = ebms.scan(data, window=21)
+    with pytest.warns(ScanWarning, match="21 failed"):
+        failing = ebms.scan(data, window=21)
     assert list(failing.errors) == list(range(40, 61))
     assert "missing" in failing[45].error
     for missing in "drop", "impute":
@@ -118,6 +129,7 @@ def test_gaps_follow_the_missing_option(rng):
 
 
 @pytest.mark.parametrize("step", [1, 7])
+@some_in_doubt
 def test_expanding_and_shrinking_windows(rng, step):
     data = field(rng, (80,))
     forward = ebms.scan(data, window="expanding", step=step, eigenvalues=12)
@@ -133,6 +145,7 @@ def test_expanding_and_shrinking_windows(rng, step):
     np.testing.assert_allclose(forward.eigenvalues[49], [*expected, np.nan, np.nan])
 
 
+@some_in_doubt
 def test_windows_are_never_all_in_memory(rng):
     data = field(rng, (24, 24, 12)).astype("f4")
     ebms.scan(data[:5, :5, :5], window=5)
@@ -144,29 +157,11 @@ def test_windows_are_never_all_in_memory(rng):
     assert peak - reserved < 20 * 20 * 8 * 125 * 10 * 8 / 10
 
 
-@pytest.mark.filterwarnings("error:data looks like")
-def test_a_mistaken_window_view_is_told_the_call(rng):
-    volume, series, image = field(rng, (7, 7, 6)), field(rng, (50,)), rng.normal(size=(20, 20))
-    for view, call in [
-        (sliding_window_view(volume, (5, 5, 5), axis=(0, 1, 2)), r"window=\(5, 5, 5\)"),
-        (sliding_window_view(volume, (3, 4, 5, 10)), r"window=\(3, 4, 5\)"),
-        (sliding_window_view(volume[0], (5, 5), axis=(0, 1))[::2], r"window=\(5, 5\)"),
-        (sliding_window_view(series, 30, axis=0), "window=30"),
-    ]:
-        with pytest.warns(ebms.EbmsWarning) as caught:
-            ebms.scan(view)
-        assert caught[0].filename == __file__
-        assert re.search(call, str(caught[0].message))
-    for genuine in [
-        sliding_window_view(series, 30, axis=0).swapaxes(1, 2),
-        sliding_window_view(series, (30, 10)),
-        sliding_window_view(image, (8, 6))[::8, ::3],
-        sliding_window_view(np.array([image] * 2), (8, 6), axis=(1, 2))[:, ::4, ::4],
-        sliding_window_view(sliding_window_view(series[:, 0], 8), 20, axis=0),
-        np.broadcast_to(series, (3, 50, 10)),
-        volume.T,
-    ]:
-        ebms.scan(genuine)
+@some_in_doubt
+def test_a_window_view_is_a_stack_like_any_other(rng):
+    series = field(rng, (70,))
+    scan = ebms.scan(sliding_window_view(series, 60, axis=0).swapaxes(1, 2))
+    assert_item(scan, 4, series[4:64])
 
 
 @pytest.mark.parametrize(

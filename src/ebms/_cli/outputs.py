@@ -12,6 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -110,8 +111,9 @@ def save_table(table: Any, path: str) -> None:
 
 
 def save_array(values: Any, path: str) -> None:
-    with _replacing(path) as draft:
-        np.save(draft, values)
+    with _replacing(path) as draft, open(draft, "wb") as file:
+        # Given a real file, NumPy writes its last bytes itself and misses a full disk.
+        np.save(SimpleNamespace(write=file.write), values)
 
 
 def save_nifti(values: Any, like: Any, path: str) -> None:

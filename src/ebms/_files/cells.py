@@ -74,28 +74,29 @@ def as_index(places: Any) -> Any:
     return slice(places[0], places[-1] + 1) if is_block else places
 
 
-def as_cells(head: Any, body: Any, options: Options, decimal: str | None = None) -> Cells:
-    """An array of texts and numbers, above a frame that is as wide or has no columns."""
-    shape, below = (len(head) + len(body), head.shape[1]), slice(len(head), None)
+def as_cells(head: Any, body: Any, length: int, options: Options, mark: str | None = None) -> Cells:
+    """An array of texts and numbers, above frames that come in turn, with at most `length` rows."""
+    shape = ((end := len(head)) + length, head.shape[1])
     grid = [np.zeros(shape, kind, order="F") for kind in (float, bool, np.int32)]
-    kinds = np.array([dtype.kind for dtype in body.dtypes], dtype=str)
-    plain = as_index(np.flatnonzero(is_plain := np.isin(kinds, ["i", "u", "f"])))
-    grid[0][below, plain] = body.iloc[:, plain].to_numpy(float, na_value=np.nan)
     # The blocks that are not plain numbers yet, each with its place in the grid.
-    mixed: list[tuple[Any, Any]] = [(np.s_[: len(head)], head)]
-    is_long = (grid[0][:, : len(kinds)] > 2**53).any(axis=0) & (kinds != "f")  # would lose digits
-    for j in np.flatnonzero(~is_plain | is_long):
-        column = body.iloc[:, j].astype("string" if is_long[j] else object)
-        if pd.api.types.infer_dtype(column) != "string":
-            column = column.map(number_or_text, na_action="ignore")
-        mixed.append(((below, j), column.to_numpy(object)))
+    mixed: list[tuple[Any, Any]] = [(np.s_[:end], head)]
+    for piece in body:
+        rows, kinds = slice(end, end := end + len(piece)), np.array([t.kind for t in piece.dtypes])
+        plain = as_index(np.flatnonzero(is_plain := np.isin(kinds, ["i", "u", "f"])))
+        grid[0][rows, plain] = piece.iloc[:, plain].to_numpy(float, na_value=np.nan)
+        is_long = (grid[0][rows] > 2**53).any(axis=0) & (kinds != "f")  # a float would lose digits
+        for j in np.flatnonzero(~is_plain | is_long):
+            column = piece.iloc[:, j].astype("string" if is_long[j] else object)
+            if pd.api.types.infer_dtype(column) != "string":
+                column = column.map(number_or_text, na_action="ignore")
+            mixed.append(((rows, j), column.to_numpy(object)))
     found, distinct = pd.factorize(np.concatenate([block.ravel() for _, block in mixed]))
-    meaning = _meaning(distinct, options, options.decimal or decimal)
+    meaning = _meaning(distinct, options, options.decimal or mark)
     for place, block in mixed:
         part, found = meaning[found[: block.size].reshape(block.shape)], found[block.size :]
         for array, values in zip(grid, (part.numbers, part.is_word, part.codes), strict=True):
             array[place] = values
-    return Cells(grid[0], grid[1], grid[2], meaning.texts)
+    return Cells(grid[0], grid[1], grid[2], meaning.texts)[:end]
 
 
 def number_or_text(value: Any) -> Any:
@@ -108,8 +109,7 @@ def _meaning(distinct: Any, options: Options, decimal: str | None) -> Cells:
     """One cell for each distinct value, and a last, empty one for pandas' code -1."""
     values = np.concatenate([[""], distinct, [""]], dtype=object)
     is_bare = ~np.fromiter(map(isinstance, values, repeat(str)), bool)
-    words = pd.Series(map(str.strip, np.where(is_bare, "", values)), dtype=object)
-    texts = words.to_numpy()
+    texts = np.fromiter(map(str.strip, np.where(is_bare, "", values)), object, len(values))
     decimal = decimal_mark(texts) if decimal is None else decimal
     numbers = to_numbers(texts, decimal, options.negative_brackets)
     # A lone 1,234 or two among decimal points, or the reverse, is more likely a slip.
@@ -118,7 +118,8 @@ def _meaning(distinct: Any, options: Options, decimal: str | None) -> Cells:
     if options.decimal is None and len(grouped) <= 2:
         numbers[[i for i in grouped if re.fullmatch(r"\D?\d+\D\d{3}", texts[i])]] = np.nan
     numbers[is_bare] = values[is_bare]
-    numbers = np.fmax(numbers, words.map(TRUTH).to_numpy(float))
-    is_gap = words.isin(GAPS.union(split(options.na_values), options.na_values)).to_numpy()
+    known = TRUTH | dict.fromkeys([*GAPS, *split(options.na_values), *options.na_values], np.nan)
+    is_known = np.fromiter(map(known.__contains__, texts), bool) & np.isnan(numbers)
+    numbers[is_known] = [known[text] for text in texts[is_known]]
     codes = np.arange(len(texts)) * (texts != "")
-    return Cells(numbers, np.isnan(numbers) & ~is_gap, codes, texts)[1:]
+    return Cells(numbers, np.isnan(numbers) & ~is_known, codes, texts)[1:]

@@ -88,5 +88,5 @@ def frame_grid(frame: Any, options: Options) -> Grid:
             worded += [j] * is_worded
         elif dtype.kind in "OMm" and pd.api.types.infer_dtype(frame[j]) not in NUMBERS:
             labels.add(j)
-    body = as_cells(np.empty((0, len(names)), object), frame, options)
+    body = as_cells(np.empty((0, len(names)), object), [frame], len(frame), options)
     return Grid(names, body, rows, levels, labels, epsilon, worded)

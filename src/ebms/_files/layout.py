@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,13 +20,11 @@ SUMMARY = re.compile(
 )
 
 
-def find_table(
-    cells: Cells, fields: Callable[[int], int] | None, options: Options, notes: list[str]
-) -> Grid:
-    """`fields` counts the fields in a row of a text file, where each row must fit the first."""
+def find_table(cells: Cells, fields: Any, options: Options, notes: list[str]) -> Grid:
+    """`fields(row)` counts the fields in a text file, where each row must fit the first."""
     has_content: Any = (cells.is_number | cells.is_word).any(axis=1)
-    for i in np.flatnonzero(~has_content[:MAX_TOP]):  # names can be NA, None and null
-        has_content[i] = len(set(cells[i].text()) - {""}) > 1 and not has_content[:i].any()
+    for i in range(min(has_content.argmax(), MAX_TOP)):  # names can be NA, None and null
+        has_content[i] = len(set(cells[i].text()) - {""}) > 1
     rows = np.flatnonzero(has_content)
     if len(rows) < 2:
         raise ValueError("the file has fewer than two rows of data: check skip_rows= and sheet=.")
@@ -36,9 +33,10 @@ def find_table(
     if start or stop < len(rows):
         notes.append(f"Skipped {start} row(s) above the table and {len(rows) - stop} below it.")
     cells = cells[as_index(rows := rows[start:stop])]
-    if fields is not None:
+    used = np.flatnonzero(cells.is_filled.any(axis=0))
+    if fields is not None and not cells[0, used[-1]].is_filled:
         _line_up(cells, fields(rows[0]))
-    cells = cells[:, as_index(np.flatnonzero(cells.is_filled.any(axis=0)))]
+    cells = cells[:, as_index(used)]
     above = _count_header(cells.top, options, notes)
     names = cells[0].text() if above else [""] * len(cells[0])
     # An empty record is left out, but keeps its number.
@@ -211,7 +209,7 @@ def without_summaries(cells: Cells, notes: list[str]) -> Cells:
 
 def _sums_up(above: Cells, row: Cells, is_labelled: bool) -> bool:
     """Without a label, only exact totals are plain enough."""
-    some = np.flatnonzero(row.is_number)[:20]
+    some = np.flatnonzero(row.is_number)[:8]
     values, stated = np.ma.masked_invalid(above.numbers[:, some]), row.numbers[some]
     fits = [(abs(stated - values.sum(0)) <= 1e-3 * abs(stated)) & (abs(stated) > values.max(0))]
     for statistic in (np.ma.sum, np.ma.mean, np.ma.median, np.std, np.min, np.max) * is_labelled:

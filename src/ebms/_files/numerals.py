@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -32,7 +33,8 @@ _GROUPING = " \u00a0\u202f\u2009'’"
 def _numeral(mark: str, group: str) -> re.Pattern[str]:
     whole = rf"\d++|[1-9]\d{{0,2}}(?:[{group}{_GROUPING}]\d{{3}})+"
     digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+−]?\d+)?"
-    return re.compile(rf"[-+−–]?(?:{digits}|(?i:inf|infinity))|\({digits}\)|{digits}-")
+    signed = rf"[-+−–]?(?:{digits}|(?i:inf|infinity))|\({digits}\)|{digits}-"
+    return re.compile(rf"(?![A-HJ-Za-hj-z])(?:{signed})")  # most labels fail at their first letter
 
 
 # By decimal mark. Under "", for a file that leaves it open, a number with a comma stays a word.
@@ -52,7 +54,7 @@ def to_numbers(words: Any, decimal: str, negative_brackets: bool = False) -> Flo
     mark, other = ",." if decimal == "," else ".,"
     plain = str.maketrans("−–" + mark, "--.", "()" + other + _GROUPING)
     numbers = np.full(len(words), np.nan)
-    for i in np.flatnonzero(np.fromiter(map(_NUMERALS[decimal].fullmatch, words), bool)).tolist():
+    for i in compress(range(len(words)), map(_NUMERALS[decimal].fullmatch, words)):
         if (word := words[i])[0] != "(" or negative_brackets:
             numbers[i] = float(word.rstrip("-").translate(plain)) * (-1 if word[-1] in ")-" else 1)
     return numbers
@@ -64,7 +66,7 @@ def decimal_mark(cells: Any, sep: str | None = None) -> str:
     1,234 is a number under either. So is 1.234, which raises a doubt only among semicolons and
     beside whole numbers.
     """
-    some = cells[:: len(cells) // 10_000 | 1]
+    some = cells[:: len(cells) // 3000 | 1]
     words = [cell.strip() for cell in some if cell.count(".") != 3]  # not network addresses
     point, comma = to_numbers(words, ".", True), to_numbers(words, ",", True)
     is_point, is_comma = ~np.isnan(point), ~np.isnan(comma)

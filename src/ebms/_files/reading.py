@@ -59,10 +59,9 @@ def read_file(path: Path | None, options: Options) -> Contents:
     if codes := [code for code in to_numbers(split(options.na_values), ".") if code == code]:
         table = without_codes(table, codes)
         notes.append(f"Took {' and '.join(f'{code:g}' for code in codes)} as missing.")
-    n, p = table.values.shape
-    table = table._replace(columns=Labels("column", with_defaults(table.columns.names or [""] * p)))
-    if table.rows.names is None:
-        table = table._replace(rows=Labels("row", range(1, n + 1)))
+    names = with_defaults(table.columns.names or [""] * table.values.shape[1])
+    rows = range(1, table.values.shape[0] + 1) if table.rows.names is None else table.rows.names
+    table = table._replace(rows=Labels("row", rows), columns=Labels("column", names))
     matrix = None if options.as_is else as_covariance(table, notes)
     n, p = (table := matrix or table).values.shape
     kind += ", sparse" * is_sparse(table.values) + ", compressed" * (file is not given)

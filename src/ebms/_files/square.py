@@ -26,7 +26,7 @@ def as_covariance(table: Table, notes: list[str]) -> Table | None:
             return None
         names = [f"V{j + 1}" for j in range(len(matrix))]
     kind = "correlation" if (np.diagonal(matrix) == 1).all() else "covariance"
-    notes.append(f"It is a {kind} matrix{', with statistics beside it' * (n != p == len(names))}.")
+    notes.append(f"It is a {kind} matrix{'; the rest is set aside' * (max(n, p) > len(names))}.")
     return Table(matrix, np.max(table.epsilon), Labels("row", names), Labels("column", names))
 
 

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import csv
 import re
-import warnings
-from collections.abc import Callable
 from functools import partial
 from io import BytesIO
-from itertools import compress
+from itertools import compress, filterfalse, islice
 from typing import Any
 
 import numpy as np
@@ -23,116 +21,119 @@ from .storage import check_size
 # A table has too few letters for any detector to tell more encodings apart.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-NO_ROW = re.compile(rb"!|#(?:#|\s(?!of )|$)|% |\s*$")  # a comment, or a blank line
+NO_ROW = rb"(?:!|% |##|#(?! of )(?=\s)| *(?=\n))"  # how comments and blank lines start
 NUMBER = re.compile(rb'(?:^|[\s,;|"])[-+]?\.?\d')
 UNCLOSED = "remove it, or use quote='none' if quotation marks in this file are plain text."
 
 
-def read_text(
-    content: bytes, options: Options, notes: list[str]
-) -> tuple[Cells, Callable[[int], int], str]:
+def read_text(content: bytes, options: Options, notes: list[str]) -> tuple[Cells, Any, str]:
     """The cells, a way to count the fields in one of the first rows, and the kind of text."""
-    text, encoding = _decoded(content, options.encoding)
-    lines, skip = text.encode().splitlines(), options.skip_rows
-    sample = [line for line in lines[skip:][:: len(lines) // 100 + 1] if not NO_ROW.match(line)]
-    if not sample:
-        raise ValueError("the file has no data: check it, and skip_rows=.")
-    sep = SEPARATORS.get(options.sep or "", options.sep) or _separator(sample)
-    mark = sep.encode()
-
-    def width(line: bytes) -> int:
-        """At most, since a separator may stand in quotation marks."""
-        return len(line.split()) if sep == " " else line.count(mark) + 1
-
-    lines[skip:] = _rows(lines[skip:], width, sep, notes)
-    parse, most = partial(_parsed, sep, options.quote), max(map(width, lines)) + 1
-    check_size(8 * most * len(lines))
+    data, encoding = _as_utf8(content, options.encoding)
+    data, sep = _without_comments(data, options, notes)
+    mark, skip = sep if sep.isascii() else "\x1f", options.skip_rows  # pandas splits on one byte
+    data = data if sep == mark else data.replace(sep.encode(), mark.encode())
+    # No row has more cells than this, though separators in quotation marks count too.
+    marks = data.translate(None, bytes(set(range(256)) - {10, ord(mark)}))
+    outline = map(bytes.split, BytesIO(data)) if sep == " " else marks.split(b"\n")
+    width, lines = 2 + max(map(len, outline)), marks.count(b"\n")
+    check_size(8 * width * lines)
+    parse = partial(_parsed, data, mark, options.quote)
     # The first rows stay text, for they hold the names. Each may take several lines.
-    count = skip + int(np.clip(50_000 // most, 6, MAX_TOP))
-    head = parse(lines, names=range(most), nrows=count, dtype=object, na_filter=False).to_numpy()
-    starts = np.cumsum([0, *(1 + "".join(row).count("\n") for row in head)])[skip:]
-    head = head[skip:]
-    spread = [] if sep == "," else b"\n".join(sample).decode().split(sep)
-    decimal = options.decimal or decimal_mark([*head[head != ""], *spread], sep)
-    labels = [j for j, cells in enumerate(head[len(head) // 2 :].T) if any(map(_is_label, cells))]
-    how = {"converters": dict.fromkeys(labels, str), "decimal": decimal or "."}
-    body = parse(lines[starts[-1] :], names=range(most), **how)
-    if skip + len(head) + len(body) < len(lines):
-        _check_quotes(np.append(head, body.select_dtypes(exclude="number")), sep, most)
-    cells = as_cells(head, body, options, decimal)
+    count, texts = skip + np.clip(20_000 // width, 6, MAX_TOP), dict.fromkeys(range(width), str)
+    head = next(parse(0, count, names=range(width), converters=texts)).to_numpy(object)
+    starts, head = np.cumsum([0, *(1 + "".join(row).count("\n") for row in head)]), head[skip:]
+    spread = (data[k : k + 999].decode(errors="replace") for k in range(0, len(data), 99_999))
+    later = [cell for text in spread for cell in text.split(mark)[1:-1]] * (sep != ",")
+    decimal = options.decimal or decimal_mark([*head[head != ""], *later], sep)
+    seen = set(head[len(head) // 2 :].flat) - GAPS
+    labels = {cell for cell in seen if CODE.fullmatch(cell) or not is_numeral(cell)}
+    texts = {j: str for j in texts if not labels.isdisjoint(head[len(head) // 2 :, j])}
+    step = max(2000, 500_000 // width)  # in pieces, so that a large file is never held twice
+    body = parse(starts[-1], step, names=range(width), converters=texts, decimal=decimal or ".")
+    cells = as_cells(head, body, lines + 1, options, decimal)
     if sep == " ":
-        _check_spaces(cells, lines[skip:])
+        _check_spaces(cells, data.splitlines()[skip:])
     kind = f"{encoding.upper()} text separated by {NAMES.get(sep, repr(sep))}"
     kind += ", with decimal commas" * (decimal == ",")
-    return cells, lambda row: parse(lines[starts[row] : starts[row + 1]]).shape[1], kind
+    return cells, lambda row: next(parse(starts[skip + row], 1)).shape[1], kind
 
 
-def _decoded(content: bytes, declared: str | None) -> tuple[str, str]:
-    detect = partial(require_extra("chardet", "cli").detect, include_encodings=ENCODINGS)
-    encoding = declared or detect(content, max_bytes=len(content) + 1)["encoding"]
-    try:
-        text = content.decode(encoding or "utf-8").strip("\ufeff\0\x1a")
-    except (UnicodeError, LookupError):
-        text = "\0"
-    # No word of a Western language has four accents in a row: it is another script, garbled.
-    is_garbled = encoding == "Windows-1252" and not declared and re.search(r"[^\0-~]{4}", text)
-    if is_garbled or "\0" in text:
+def _as_utf8(data: bytes, declared: str | None) -> tuple[bytes, str]:
+    encoding = declared or "utf-8"
+    if declared or not data.isascii():
+        detect = partial(require_extra("chardet", "cli").detect, include_encodings=ENCODINGS)
+        encoding = declared or detect(data, max_bytes=len(data))["encoding"] or encoding
+        try:
+            data = data.decode(encoding).removeprefix("\ufeff").encode()
+        except (UnicodeError, LookupError):
+            data = b"\x01"
+    # No word of a Western language has four accents in a row: that is another script, garbled.
+    is_garbled = encoding == "Windows-1252" and re.search(rb"(?:[\xc0-\xff][\x80-\xbf]+){4}", data)
+    if is_garbled or re.search(rb"[\x01-\x08]", data[:4096]):
         raise ValueError(
             f"the file is not text in {declared or 'UTF-8, UTF-16 or Windows-1252'}: name its "
             "encoding, as in encoding='shift_jis', or give it the suffix of its format."
         )
-    return text, encoding or "utf-8"
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    return data.replace(b"\0", b"").removesuffix(b"\x1a"), encoding
 
 
-def _separator(sample: list[bytes]) -> str:
-    """From the starts of some late lines, since CleverCSV is slow and titles mislead it."""
-    text = "\n".join(line.decode()[:500] for line in sample[len(sample) // 2 :][:20])
-    dialect = require_extra("clevercsv", "cli").Detector().detect(text, delimiters=list(NAMES))
-    if dialect is None:
-        raise ValueError("the separator is not clear: name it with sep=.")
-    return str(dialect.delimiter or ",")
+def _without_comments(data: bytes, options: Options, notes: list[str]) -> tuple[bytes, str]:
+    """With the separator. Blank lines go too, but not names after a #, as NumPy writes them."""
+    stream = BytesIO(data)
+    skipped, top = list(islice(stream, options.skip_rows)), stream.readlines(1 << 20)
+    if not (rows := list(filterfalse(re.compile(NO_ROW).match, top))):
+        raise ValueError("the file has no data: check it, and skip_rows=.")
+    sep = SEPARATORS.get(options.sep or "", options.sep) or _separator(rows[len(rows) // 2 :][:20])
 
+    def width(line: bytes) -> int:
+        return len(line.split(None if sep == " " else sep.encode()))
 
-def _rows(lines: list[bytes], width: Any, sep: str, notes: list[str]) -> list[bytes]:
-    """Without blank lines and comments, but for names after a #, as numpy.savetxt writes them."""
-    rows = [line for line in lines if not NO_ROW.match(line)]
-    above = b"\n".join(lines[: lines.index(rows[0])]).rstrip().rpartition(b"\n")[2]
-    is_data = [2 * len(NUMBER.findall(row)) >= width(row) for row in rows[:MAX_TOP]]
+    is_data = [2 * len(NUMBER.findall(row[:999])) >= width(row[:999]) for row in rows[:MAX_TOP]]
     usual = max(map(width, compress(rows, is_data)), default=0)
+    above = b"".join(top[: top.index(rows[0])]).rstrip().rpartition(b"\n")[2]
     if is_data[0] and above.startswith(b"# ") and width(above[2:]) == usual:
-        rows.insert(0, above[2:])
+        rows.insert(0, above[2:] + b"\n")
     elif sep == " " and usual:  # a title can have more words than the table has columns
-        top = slice(is_data.index(True))
-        rows[top] = [row for row in rows[top] if width(row) <= usual or b'"' in row]
-    if comments := sum(map(bool, map(bytes.strip, lines))) - len(rows):
-        notes.append(f"Skipped {comments} line(s) of comments.")
-    return rows
+        titles = slice(is_data.index(True))
+        rows[titles] = [row for row in rows[titles] if width(row) <= usual or b'"' in row]
+    later = re.compile(rb"\n" + NO_ROW + rb".*")
+    if rows != top or later.search(data, stream.tell() - 1):
+        rest, count = later.subn(b"", data[stream.tell() - 1 :])
+        notes.append(f"Skipped {len(top) - len(rows) + count} comment(s) or blank line(s).")
+        data = b"".join([*skipped, *rows, rest[1:]])
+    return data, sep
 
 
-def _parsed(sep: str, quote: str, lines: list[bytes], **how: Any) -> Any:
-    data = b"\n".join(lines)
-    if not sep.isascii():  # pandas splits on single bytes
-        data, sep = data.replace(sep.encode(), b"\x1f"), "\x1f"
+def _separator(lines: list[bytes]) -> str:
+    """From the starts of the lines, since CleverCSV is slow."""
+    text = "\n".join(line.decode().rstrip("\n")[:500] for line in lines)
+    dialect = require_extra("clevercsv", "cli").Detector().detect(text, delimiters=list(NAMES))
+    return str((dialect and dialect.delimiter) or ",")  # if that is wrong, the cells will show it
+
+
+def _parsed(data: bytes, sep: str, quote: str, line: int, rows: Any, **how: Any) -> Any:
+    """Frames of so many rows, from that line on."""
+    stream = BytesIO(data)
+    stream.seek(sum(map(len, islice(stream, line))))
     how |= {"quoting": csv.QUOTE_NONE} if quote == "none" else {"quotechar": quote}
-    how |= {"na_values": GAPS, "keep_default_na": False}
-    how |= {"sep": r"\s+" if sep == " " else sep, "skipinitialspace": True}
+    how |= {"sep": r"\s+" if sep == " " else sep, "na_values": GAPS, "keep_default_na": False}
+    how |= {"skip_blank_lines": False, "skipinitialspace": True, "low_memory": False}
+    is_quoted = quote != "none" and quote.encode() in data
     try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            return pd.read_csv(BytesIO(data), header=None, skip_blank_lines=False, **how)
+        for piece in pd.read_csv(stream, header=None, chunksize=int(rows), **how):
+            for text in piece.select_dtypes(exclude="number").to_numpy().flat if is_quoted else ():
+                # A stray quotation mark, such as a ditto, swallows the rows down to the next one.
+                if "\n" in str(text) and _holds_rows(text, sep, piece.shape[1]):
+                    raise ValueError(f"a quotation mark joins rows at {text[:30]!r}: {UNCLOSED}")
+            yield piece
     except pd.errors.ParserError as error:
         raise ValueError(f"a quotation mark is never closed: {UNCLOSED}") from error
 
 
-def _is_label(cell: str) -> bool:
-    return bool(CODE.fullmatch(cell) or not (cell in GAPS or is_numeral(cell)))
-
-
-def _check_quotes(texts: Any, sep: str, width: int) -> None:
-    """A stray quotation mark, such as a ditto, swallows the rows down to the next one."""
-    for text in (text for text in texts if "\n" in str(text)):
-        pieces = re.split(f"[\n{re.escape(sep)}]", text)
-        if len(pieces) >= width // 2 and sum(map(is_numeral, pieces)) >= max(2, width // 8):
-            raise ValueError(f"a quotation mark before {text[:30]!r} joins rows: {UNCLOSED}")
+def _holds_rows(text: str, sep: str, width: int) -> bool:
+    cells = re.split(f"[\n{re.escape(sep)}]", text)
+    return len(cells) >= width // 2 and sum(map(is_numeral, cells)) >= max(2, width // 8)
 
 
 def _check_spaces(cells: Cells, lines: list[bytes]) -> None:

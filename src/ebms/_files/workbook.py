@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import numpy as np
-import pandas as pd
 
 from .._base.arguments import require_extra
 from .cells import MAX_TOP, Cells, as_cells, number_or_text
@@ -38,4 +37,4 @@ def read_sheet(file: File, options: Options, notes: list[str]) -> Cells:
         state = "the hidden sheet" if name in hidden else "sheet"
         notes.append(f"Used {state} {name!r} of {len(names)} (sheet= picks another).")
     filled = [[*map(number_or_text, row)] if row.count("") < len(row) else row for row in rows]
-    return as_cells(np.array(filled, object, ndmin=2), pd.DataFrame(), options)
+    return as_cells(np.array(filled, object, ndmin=2), [], 0, options)

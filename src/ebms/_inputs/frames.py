@@ -121,8 +121,10 @@ def is_arrow(X: Any) -> bool:
 def from_arrow(table: Any, name: str) -> Table:
     arrow, kinds = sys.modules["pyarrow"], {kind.id: kind for kind in table.schema.types}.values()
     numeric = all(arrow.types.is_integer(kind) or arrow.types.is_floating(kind) for kind in kinds)
-    # Only a table that came from pandas can hold an index, or integers that are categories.
-    if b"pandas" in (table.schema.metadata or {}) or len(kinds) != 1 or not numeric or not table:
+    origin = table.schema.pandas_metadata or {"index_columns": (), "columns": ()}
+    has_labels = any(isinstance(name, str) for name in origin["index_columns"])
+    has_labels |= any(column["pandas_type"] == "categorical" for column in origin["columns"])
+    if has_labels or len(kinds) != 1 or not numeric or table.num_rows == 0:
         return from_pandas(arrow_to_pandas(table), name)
     values = arrow.table(table).combine_chunks().to_batches()[0].to_tensor(null_to_nan=True)
     epsilon = epsilon_of(np.dtype(table.schema.field(0).type.to_pandas_dtype()))
