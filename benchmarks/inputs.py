@@ -23,10 +23,17 @@ import ebms
 def containers():
     X = ebms.simulate.spiked(100, 10_000, [9000, 5000], seed=0)
     frame = pd.DataFrame(X)
-    forms = {
+    slow = {
         "nullable pandas frame": frame.astype("Float64"),
         "pandas frame backed by Arrow": frame.astype("float64[pyarrow]"),
-        "Arrow table": pa.Table.from_pandas(frame),
+        "Arrow table from pandas": pa.Table.from_pandas(frame),
+    }
+    for name, form in slow.items():  # their libraries convert them a column at a time
+        plain, other = best(lambda: ebms.select(X), lambda form=form: ebms.select(form), rounds=15)
+        print(f"{name}: {1000 * (other - plain):.0f} ms more than a float64 array")
+    forms = {
+        "pandas frame": frame,
+        "Arrow table": pa.table(list(X.T), list(map(str, frame))),
         "polars frame": pl.DataFrame(X),
         "CSR matrix that is dense": sparse.csr_array(X),
     }

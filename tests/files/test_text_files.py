@@ -87,6 +87,7 @@ NAMES_KEPT = {
     "a last row from South Dakota": text(NAMED.rename(index={"s119": "SD"})),
     "network addresses": text(FRAME.assign(ip="192.168.100.200"), sep=";"),
     "labels that start like comments": labelled([f"#{i}" for i in range(120)]),
+    "labels that start like comments, with a space": labelled([f"# {i}" for i in range(120)]),
     "a flag column": text(FRAME.assign(flag=X[:, 0] > 0)),
     "shuffled identifiers": text(FRAME.assign(RespondentID=np.arange(120) * 7 % 120)),
     "identifiers with a letter": text(FRAME.assign(id=[*range(119), "119b"])),
@@ -155,7 +156,9 @@ def test_thousands(tmp_path, sep, marks):
     assert_holds(ebms.read(saved(tmp_path, text(dressed, sep=sep))), BIG.to_numpy())
 
 
-@pytest.mark.parametrize("names", [["NA", "None", "null", *"defgh"], ["007", "1.10", *"cdefgh"]])
+@pytest.mark.parametrize(
+    "names", [["NA", "None", "null", *"defgh"], ["007", "1.10", *"cdefgh"], ["% fat", *"bcdefgh"]]
+)
 def test_names_stay_as_written(tmp_path, names):
     table = ebms.read(saved(tmp_path, text(FRAME.set_axis(names, axis=1))))
     assert list(table.columns) == names
@@ -214,6 +217,12 @@ def test_another_script_is_never_garbled(tmp_path, name, encoding):
     with pytest.raises(ValueError, match="encoding="):
         ebms.read(path)
     assert ebms.read(path, encoding=encoding).columns[0] == name
+
+
+def test_infinite_cells_are_left_for_select_to_refuse(tmp_path):
+    table = FRAME.assign(time=np.inf)
+    table.iloc[-1] = np.inf
+    assert_holds(ebms.read(saved(tmp_path, text(table))), table.to_numpy())
 
 
 def test_zstandard(tmp_path):

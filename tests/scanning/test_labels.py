@@ -169,7 +169,8 @@ def test_groups_and_windows_agree_with_the_variances_of_xarray(array, window):
         .to_xarray()
         .eigenvalues.sum("component", min_count=1)
     )
-    expected = window(array).var(ddof=1)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # a window of one row
+        expected = window(array).var(ddof=1)
     xr.testing.assert_allclose(total, expected.sum("channel", skipna=False))
 
 
@@ -218,8 +219,8 @@ def test_repeated_labels(three):
 def test_stored_forms(frame, array):
     frame.iloc[-1, 0] = np.nan
     with pytest.warns(ScanWarning, match="1 failed"):
-        rolled = ebms.scan(frame.rolling(30), eigenvalues=2)
-    for scan in rolled, ebms.scan(array.resample(day="MS")):
+        scans = ebms.scan(frame.rolling(30), eigenvalues=2), ebms.scan(array.resample(day="MS"))
+    for scan in scans:
         item, stored = scan[scan.keys[-2]], pickle.dumps(scan)
         assert b"ebms._" not in stored.replace(b"ebms._blank", b"") + pickle.dumps(item)
         pd.testing.assert_frame_equal(pickle.loads(stored).to_frame(), scan.to_frame())

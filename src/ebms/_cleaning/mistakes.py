@@ -41,7 +41,7 @@ class Rest(NamedTuple):
     most: Floats
     width: Floats
     gap: Floats  # between them and the code
-    count: Floats  # of the cells that hold the code
+    coded: Floats  # how many cells hold the code
 
 
 def examine(source: RowSource, rows: Labels, columns: Labels) -> Iterator[Diagnostic]:
@@ -200,7 +200,7 @@ def _apart(code: float, columns: Bools, rest: Rest) -> Bools:
         apart = gap / 1000 > width
     else:
         # On a rating scale, an unused step before the code is enough.
-        on_a_scale = (width <= 10) & (rest.count >= 3)
+        on_a_scale = (width <= 10) & (rest.coded >= 3)
         only_negative = (code < -1) & (rest.least >= 0)
         apart = ((gap > 1) & (gap >= width)) | ((gap >= 2) & on_a_scale) | only_negative
     return np.asarray(columns & (width > 0) & apart)
@@ -208,9 +208,10 @@ def _apart(code: float, columns: Bools, rest: Rest) -> Bools:
 
 def _is_notable(code: float, apart: Bools, columns: Bools, rest: Rest) -> Bools:
     """Small codes are also ordinary values, so they must lie apart in several columns."""
-    cells, places = (rest.count * apart).sum(axis=1), apart.sum(axis=1)
+    cells, places = (rest.coded * apart).sum(axis=1), apart.sum(axis=1)
     if abs(code) < 10:
-        return (places >= 3) & (cells >= 2 * places) & _most(apart, columns & (rest.width > 0))
+        is_usual = _most(apart, columns & (rest.width > 0))
+        return np.asarray(is_usual & (places >= 3) & (cells >= 2 * places))
     is_repeated = (cells >= 2) & (_most(apart, columns) | (cells >= 3 * places))
     return np.asarray(is_repeated | ((places > 0) & (code < -90)))
 
@@ -227,10 +228,10 @@ def _is_plain(code: float, apart: Bools, rest: Rest) -> Bools:
     if abs(code) >= FILL or code < -90:
         return np.asarray((far | only_negative).any(axis=1))
     if abs(code) < 10:  # in most columns; a scale of 1, 3, 5, 7 and 9 has steps of 2
-        clear = (only_negative | (apart & (rest.gap >= 3))) & (rest.count >= 2)
+        clear = (only_negative | (apart & (rest.gap >= 3))) & (rest.coded >= 2)
         return np.asarray(2 * clear.sum(axis=1) >= max(apart.shape[1], 6))
     is_beyond_all = far.any(axis=1) & (code / 10 > rest.most.max(axis=1)) & (code > 0)
-    is_repeated = (rest.count * ((far | only_negative) & (rest.count >= 2))).sum(axis=1) >= 5
+    is_repeated = (rest.coded * ((far | only_negative) & (rest.coded >= 2))).sum(axis=1) >= 5
     return np.asarray(is_beyond_all | is_repeated)
 
 

@@ -104,8 +104,7 @@ def _chosen(arrays: Mapping[str, Any], wanted: str | None, notes: list[str]) -> 
     if name not in matrices or (wanted is None and len(matrices) > 1):
         listed = ", ".join(f"{n!r} ({' × '.join(map(str, a.shape))})" for n, a in matrices.items())
         raise ValueError(f"say which array to read: give array= one of {listed}.")
-    others = f" of {len(matrices)} (array= picks another)" * (len(matrices) > 1)
-    notes.append(f"Used array {name!r}{others}.")
+    notes.append(f"Used array {name!r}{' (array= picks another)' * (len(matrices) > 1)}.")
     return matrices[name]
 
 

@@ -36,11 +36,11 @@ MANY_ITEMS = 5
 
 def measurements(grid: Grid, options: Options, notes: list[str]) -> tuple[Table, Any]:
     """Their table, and the weights if a column holds them."""
-    body, names = grid.body, with_defaults(grid.names)
+    body, names, turn = grid.body, with_defaults(grid.names), options.transpose
     chosen, weights = chosen_columns(names, options)
     has_words: Any = body.is_word.any(axis=0)
     has_numbers = body.is_number.any(axis=0)
-    known = [grid.names[0] if any(grid.names) else names[0], *names[1:]]  # a corner may be empty
+    known = grid.names[:1] + names[1:] if any(grid.names) else names  # the corner may be empty
 
     def is_label(j: int) -> bool:
         return j in grid.labels or has_words[j] or _is_index(known[j], body.numbers[:, j])
@@ -74,13 +74,13 @@ def measurements(grid: Grid, options: Options, notes: list[str]) -> tuple[Table,
     others = set(range(len(names))) - {*kept, weights} - places("drop", options.drop, names)
     keys = sorted(filter(is_label, others), key=lambda j: (not has_words[j], j))
     found = (_row_names(body[:, j], j in grid.labels).rename(grid.names[j] or None) for j in keys)
-    rows = grid.rows[: len(body)] if grid.levels or not options.transpose else None
-    rows = next((r for r in found if (r.is_unique or options.transpose) and not grid.levels), rows)
+    rows = grid.rows[: len(body)] if grid.levels or not turn else None
+    rows = next((r for r in found if (r.is_unique or turn) and not grid.levels), rows)
     table = Table(
         body.numbers[:, as_index(kept)],
         np.broadcast_to(grid.epsilon, len(names))[kept],
         Labels("row", rows),
-        Labels("column", [names[j] for j in kept] if any(grid.names) or rows is not None else None),
+        Labels("column", [names[j] for j in kept] if any(grid.names) or not turn else None),
         worded=np.flatnonzero(np.isin(kept, grid.worded)).tolist(),
     )
     return table, None if weights is None else body.numbers[:, weights].copy()

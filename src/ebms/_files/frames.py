@@ -78,7 +78,7 @@ def frame_grid(frame: Any, options: Options) -> Grid:
     rows = frame.index if is_indexed else pd.RangeIndex(1, len(frame) + 1)
     if is_indexed:
         frame = frame.reset_index(names=[name or "" for name in rows.names], allow_duplicates=True)
-    names = [" ".join(map(str, n)) if isinstance(n, tuple) else str(n) for n in frame.columns]
+    names = [" ".join(map(str, n)).strip() if isinstance(n, tuple) else str(n) for n in frame]
     frame, epsilon = frame.set_axis(range(len(names)), axis=1), list(map(epsilon_of, frame.dtypes))
     labels, worded = set(range(levels := rows.nlevels * is_indexed)), []
     for j, dtype in enumerate(frame.dtypes):

@@ -40,7 +40,7 @@ def find_table(cells: Cells, fields: Any, options: Options, notes: list[str]) ->
     above = _count_header(cells.top, options, notes)
     names = cells[0].text() if above else [""] * len(cells[0])
     # An empty record is left out, but keeps its number.
-    numbers = rows[above:] - (rows[above - 1] if above else rows[0] - 1)
+    numbers = rows[above:] - (rows[:above][-1] if above else rows[0] - 1)
     return Grid(names, cells[above:], pd.Index(numbers))
 
 
@@ -79,8 +79,7 @@ def _count_titles(cells: Cells, options: Options) -> int:
     if filled.max() < 3:  # one column with decimal commas looks like a title above two
         return 0
     is_title = (words > 0) | ((numbers == 0) & (filled == 1))
-    if is_title[0]:
-        is_title |= cells.is_word[:, 0] & (2 * filled < np.median(filled))
+    is_title |= is_title[0] & cells.is_word[:, 0] & (2 * filled < np.median(filled))
     if first < len(cells) and _runs_in_order(block.numbers[first:]):
         is_title |= cells.is_word.any(axis=1) | (filled == 1)
     elif options.header:
@@ -155,14 +154,12 @@ def _has_numbers_for_names(cells: Cells, numeric: Bools) -> bool:
 def _runs_in_order(numbers: Floats) -> bool | None:
     """Names can be numbers, such as wavelengths, that run in order. None if that is left open."""
     finite = np.isfinite(numbers[0])
-    with np.errstate(invalid="ignore"):
-        first, others = numbers[0, finite], np.diff(numbers[1:, finite], axis=1)
-        steps = np.diff(first)
-        if len(steps) < 2 or len(others) == 0 or not ((steps > 0).all() or (steps < 0).all()):
-            return False
-        alike = np.mean((np.sign(others) == np.sign(steps)).all(axis=1))
-        if np.ptp(steps) <= 1e-6 * abs(steps[0]) or (len(steps) > 6 and alike < 0.5):
-            return True
+    steps, others = np.diff(numbers[0, finite]), np.diff(numbers[1:, finite], axis=1)
+    if len(steps) < 2 or len(others) == 0 or not ((steps > 0).all() or (steps < 0).all()):
+        return False
+    alike = np.mean((np.sign(others) == np.sign(steps)).all(axis=1))
+    if np.ptp(steps) <= 1e-6 * abs(steps[0]) or (len(steps) > 6 and alike < 0.5):
+        return True
     return None if len(steps) > 3 and alike < 0.05 else False
 
 
@@ -174,11 +171,10 @@ def _check_one_header(body: Cells, numeric: Bools) -> None:
     count, words = int(is_text.argmin()), block[0][block[0].is_word].text()
     if mostly(words, DRESSED, DOUBTFUL_GAP) and block[count:].is_word.any():
         count = 0  # data, whose trouble the check of their column names
-    steps = np.diff(np.nan_to_num(block.numbers[0], posinf=0, neginf=0))
+    steps = np.diff((numbers := block.numbers)[0])
     # Wavelengths below a row of words; but ranks in order are an answer like the others.
     is_steady = len(steps) > 6 and np.ptp(steps) < abs(steps[0]) / 2
-    is_apart = is_steady and set(block.numbers[0]) - set(block.numbers[1:].flat)
-    if is_apart and _runs_in_order(block.numbers):
+    if is_steady and _runs_in_order(numbers) and not np.isin(numbers[0], numbers[1:]).all():
         count, words = 1, block[0].text()
     if count:
         raise ValueError(
@@ -209,7 +205,7 @@ def without_summaries(cells: Cells, notes: list[str]) -> Cells:
 
 def _sums_up(above: Cells, row: Cells, is_labelled: bool) -> bool:
     """Without a label, only exact totals are plain enough."""
-    some = np.flatnonzero(row.is_number)[:8]
+    some = np.flatnonzero(np.isfinite(row.numbers))[:8]
     values, stated = np.ma.masked_invalid(above.numbers[:, some]), row.numbers[some]
     fits = [(abs(stated - values.sum(0)) <= 1e-3 * abs(stated)) & (abs(stated) > values.max(0))]
     for statistic in (np.ma.sum, np.ma.mean, np.ma.median, np.std, np.min, np.max) * is_labelled:

@@ -45,7 +45,7 @@ class Options:
         if self.decimal is not None:
             check.one_of("decimal", self.decimal, [".", ","])
         check.one_of("quote", self.quote, ['"', "'", "none"])
-        if self.sep not in (None, *SEPARATORS) and not re.fullmatch(r'[^\r\n"]', str(self.sep)):
+        if self.sep not in (None, *SEPARATORS) and not re.fullmatch(r'[^\r\n"\d]', str(self.sep)):
             raise check.invalid("sep", self.sep, "one character, 'tab' or 'space'")
 
 

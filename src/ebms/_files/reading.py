@@ -50,7 +50,8 @@ def read_file(path: Path | None, options: Options) -> Contents:
     """None stands for standard input."""
     notes, name = list[str](), PurePath(path.name.lower() if path else "")
     check_size(path.stat().st_size if path and name.suffix != ".npy" else 0)
-    with path.open("rb") if path else nullcontext(sys.stdin.buffer) as stored:
+    opened = path.open("rb") if path else nullcontext(sys.stdin.buffer)
+    with opened as stored, np.errstate(invalid="ignore"):  # select refuses an infinite cell
         is_direct = path and path.is_file() and name.suffix not in PACKED  # else content decides
         given: Any = stored if is_direct else File(BytesIO(stored.read()))
         file, suffix = unpack(given, name)

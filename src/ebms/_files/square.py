@@ -44,9 +44,8 @@ def _whole(values: Floats) -> Floats | None:
     halves = [np.tril(half, -1).astype(float) for half in (values, values.T)]
     filled = [half for half in halves if np.nan_to_num(half).any()] or halves
     lower, upper, scale = filled[0], filled[-1], np.sqrt(np.outer(diagonal, diagonal))
-    with np.errstate(invalid="ignore"):
-        if not ((abs(lower - upper) <= 0.011 * scale) & (abs(lower) <= 1.011 * scale)).all():
-            return None
+    if not ((abs(lower) <= 1.011 * scale).all() and (abs(lower - upper) <= 0.011 * scale).all()):
+        return None
     return np.asarray((lower + upper) / 2 + (lower + upper).T / 2 + np.diag(diagonal))
 
 

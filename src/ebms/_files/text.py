@@ -6,7 +6,7 @@ import csv
 import re
 from functools import partial
 from io import BytesIO
-from itertools import compress, filterfalse, islice
+from itertools import filterfalse, islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -21,7 +21,7 @@ from .storage import check_size
 # A table has too few letters for any detector to tell more encodings apart.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"]
 NAMES = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
-NO_ROW = rb"(?:!|% |##|#(?! of )(?=\s)| *(?=\n))"  # how comments and blank lines start
+NO_ROW = re.compile(rb"(?:!|##|# (?!of )|#? *(?=\n))")  # how comments and blank lines start
 NUMBER = re.compile(rb'(?:^|[\s,;|"])[-+]?\.?\d')
 UNCLOSED = "remove it, or use quote='none' if quotation marks in this file are plain text."
 
@@ -82,26 +82,31 @@ def _without_comments(data: bytes, options: Options, notes: list[str]) -> tuple[
     """With the separator. Blank lines go too, but not names after a #, as NumPy writes them."""
     stream = BytesIO(data)
     skipped, top = list(islice(stream, options.skip_rows)), stream.readlines(1 << 20)
-    if not (rows := list(filterfalse(re.compile(NO_ROW).match, top))):
+    if not (rows := list(filterfalse(NO_ROW.match, top))):
         raise ValueError("the file has no data: check it, and skip_rows=.")
     sep = SEPARATORS.get(options.sep or "", options.sep) or _separator(rows[len(rows) // 2 :][:20])
 
     def width(line: bytes) -> int:
         return len(line.split(None if sep == " " else sep.encode()))
 
-    is_data = [2 * len(NUMBER.findall(row[:999])) >= width(row[:999]) for row in rows[:MAX_TOP]]
-    usual = max(map(width, compress(rows, is_data)), default=0)
+    def is_data(line: bytes) -> bool:
+        return 2 * len(NUMBER.findall(line[:999])) >= width(line[:999])
+
+    def is_row(row: bytes) -> bool:  # its label may start with #
+        return not NO_ROW.match(row) or (row[:1] == b"#" and width(row) == full and is_data(row))
+
+    full = max(map(width, filter(is_data, rows[:MAX_TOP])), default=width(rows[-1]))
+    rows, later = list(filter(is_row, top)), re.compile(rb"\n" + NO_ROW.pattern + rb".*")
     above = b"".join(top[: top.index(rows[0])]).rstrip().rpartition(b"\n")[2]
-    if is_data[0] and above.startswith(b"# ") and width(above[2:]) == usual:
+    if is_data(rows[0]) and above.startswith(b"# ") and width(above[2:]) == full:
         rows.insert(0, above[2:] + b"\n")
-    elif sep == " " and usual:  # a title can have more words than the table has columns
-        titles = slice(is_data.index(True))
-        rows[titles] = [row for row in rows[titles] if width(row) <= usual or b'"' in row]
-    later = re.compile(rb"\n" + NO_ROW + rb".*")
+    elif sep == " ":  # a title can have more words than the table has columns
+        titles = list(takewhile(lambda row: not is_data(row), rows[:-1]))
+        rows[: len(titles)] = [row for row in titles if width(row) <= full or b'"' in row]
     if rows != top or later.search(data, stream.tell() - 1):
-        rest, count = later.subn(b"", data[stream.tell() - 1 :])
-        notes.append(f"Skipped {len(top) - len(rows) + count} comment(s) or blank line(s).")
+        rest = later.sub(lambda m: m[0] * is_row(m[0][1:] + b"\n"), data[stream.tell() - 1 :])
         data = b"".join([*skipped, *rows, rest[1:]])
+        notes.append("Skipped comments or blank lines.")
     return data, sep
 
 

@@ -33,8 +33,7 @@ def read_sheet(file: File, options: Options, notes: list[str]) -> Cells:
                 break
         else:
             raise Refusal(f"no table was found: give sheet= one of {names}, or a number from 1.")
-    if len(names) > 1:
-        state = "the hidden sheet" if name in hidden else "sheet"
-        notes.append(f"Used {state} {name!r} of {len(names)} (sheet= picks another).")
+    state = "the hidden sheet" if name in hidden else "sheet"
+    notes += [f"Used {state} {name!r} of {len(names)} (sheet= picks another)."] * (len(names) > 1)
     filled = [[*map(number_or_text, row)] if row.count("") < len(row) else row for row in rows]
     return as_cells(np.array(filled, object, ndmin=2), [], 0, options)
