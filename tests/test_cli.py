@@ -2,6 +2,7 @@ import gzip
 import json
 import subprocess
 import sys
+from functools import partial
 
 import nibabel
 import numpy as np
@@ -18,6 +19,7 @@ FRAME = pd.DataFrame(X, columns=["é", "<script>", r"$\x$", "d", "e", "f", "g", 
 CSV = FRAME.to_csv(index=False, lineterminator="\n")
 LINES = CSV.splitlines()
 EUROPEAN = FRAME.to_csv(index=False, sep=";", decimal=",")
+READERS = {"csv": pd.read_csv, "xlsx": partial(pd.read_excel, engine="openpyxl")}
 LABELLED = FRAME.set_axis([f"s{i}" for i in range(60)])
 
 
@@ -312,7 +314,7 @@ def test_identifiers_are_saved_digit_for_digit(run, tmp_path, suffix, name, firs
     content = table.to_csv(index=False) if name == "data.csv" else table.to_parquet()
     path = tmp_path / f"s.{suffix}"
     assert run(content, "--columns", "d,e,f,g,h", "--scores", str(path), name=name)[0] == 0
-    written = (pd.read_csv if suffix == "csv" else pd.read_excel)(path, dtype=str)
+    written = READERS[suffix](path, dtype=str)
     assert list(written["id"]) == list(map(str, table["id"]))
 
 
@@ -321,7 +323,7 @@ def test_both_levels_of_a_stored_index_are_saved(run, tmp_path, suffix):
     index = pd.MultiIndex.from_product([[2019, 2020, 2021], range(20)], names=["year", "firm"])
     path = tmp_path / f"s.{suffix}"
     assert run(FRAME.set_axis(index).to_parquet(), "--scores", str(path), name="d.pq")[0] == 0
-    written = (pd.read_csv if suffix == "csv" else pd.read_excel)(path, index_col=[0, 1])
+    written = READERS[suffix](path, index_col=[0, 1])
     pd.testing.assert_index_equal(written.index, index)
 
 

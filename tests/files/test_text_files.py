@@ -200,7 +200,7 @@ def test_faults_are_found_in_every_piece_of_a_file(tmp_path, row):
 
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_what_comes_after_the_first_megabyte(tmp_path, ending):
-    names = [f"{i:06d}" for i in range(24_000)]
+    names = [*(f"{i:06d}" for i in range(23_999)), "NA"]
     table = pd.DataFrame(np.tile(X, (200, 1)), names, FRAME.columns).assign(note="one\ntwo")
     lines = text(table, index_label="id").split('two"\n')
     lines[-9] = "\n# lamp changed, 12, 40\n" + lines[-9]

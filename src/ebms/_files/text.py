@@ -40,7 +40,7 @@ def read_text(content: bytes, options: Options, notes: list[str]) -> tuple[Cells
     parse = partial(_parsed, data, mark, options.quote)
     # The first rows stay text, for they hold the names. Each may take several lines.
     count, texts = skip + np.clip(20_000 // width, 6, MAX_TOP), dict.fromkeys(range(width), str)
-    head = next(parse(0, count, names=range(width), converters=texts)).to_numpy(object)
+    head = next(parse(0, count, names=list(texts), converters=texts, na_values=())).to_numpy(object)
     starts, head = np.cumsum([0, *(1 + "".join(row).count("\n") for row in head)]), head[skip:]
     spread = (data[k : k + 999].decode(errors="replace") for k in range(0, len(data), 99_999))
     later = [cell for text in spread for cell in text.split(mark)[1:-1]] * (sep != ",")
@@ -48,8 +48,9 @@ def read_text(content: bytes, options: Options, notes: list[str]) -> tuple[Cells
     seen = set(head[len(head) // 2 :].flat) - GAPS
     labels = {cell for cell in seen if CODE.fullmatch(cell) or not is_numeral(cell)}
     texts = {j: str for j in texts if not labels.isdisjoint(head[len(head) // 2 :, j])}
-    step = max(2000, 500_000 // width)  # in pieces, so that a large file is never held twice
-    body = parse(starts[-1], step, names=range(width), converters=texts, decimal=decimal or ".")
+    gaps = {j: ["", "NA", "nan"] for j in range(width) if j not in texts}  # a label can be NA
+    how = {"names": range(width), "converters": texts, "na_values": gaps, "decimal": decimal or "."}
+    body = parse(starts[-1], max(2000, 500_000 // width), **how)  # never a large file at once
     cells = as_cells(head, body, lines + 1, options, decimal)
     if sep == " ":
         _check_spaces(cells, data.splitlines()[skip:])
@@ -122,7 +123,7 @@ def _parsed(data: bytes, sep: str, quote: str, line: int, rows: Any, **how: Any)
     stream = BytesIO(data)
     stream.seek(sum(map(len, islice(stream, line))))
     how |= {"quoting": csv.QUOTE_NONE} if quote == "none" else {"quotechar": quote}
-    how |= {"sep": r"\s+" if sep == " " else sep, "na_values": GAPS, "keep_default_na": False}
+    how |= {"sep": r"\s+" if sep == " " else sep, "keep_default_na": False}
     how |= {"skip_blank_lines": False, "skipinitialspace": True, "low_memory": False}
     is_quoted = quote != "none" and quote.encode() in data
     try:

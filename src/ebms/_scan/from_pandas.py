@@ -34,7 +34,7 @@ def plan(data: Any, least: int, drops: bool) -> Work | None:
         return of_list(_windows(data, least, drops), len(names.keys or ()))._replace(
             names=names, windowed=True
         )
-    if is_a(*(f"{kind}IndexResamplerGroupby" for kind in ("Datetime", "Period", "Timedelta"))):
+    if bins and type(data).__name__.lower().endswith("groupby"):  # its capitals vary by release
         return _bins_of_groups(data)
     if bins or is_a("DataFrameGroupBy"):
         sizes = data.size()  # a frame under as_index=False
