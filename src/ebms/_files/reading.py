@@ -6,7 +6,7 @@ import re
 import sys
 from contextlib import nullcontext
 from dataclasses import replace
-from io import BytesIO
+from io import SEEK_END, BytesIO
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
@@ -89,7 +89,8 @@ def _read(file: File, suffix: str, options: Options, notes: list[str]) -> tuple[
         kind, cells = "a workbook", read_sheet(file, options, notes)
         grid = find_table(cells, None, options, notes)
     else:
-        cells, fields, kind = read_text(file.read(), options, notes)
+        size, _ = file.seek(0, SEEK_END), file.seek(0)  # without it, read copies everything twice
+        cells, fields, kind = read_text(file.read(size), options, notes)
         grid = find_table(cells, fields, options, notes)
     grid = grid._replace(body=without_summaries(grid.body, notes))
     if not options.transpose:

@@ -126,9 +126,10 @@ def from_arrow(table: Any, name: str) -> Table:
     has_labels |= any(column["pandas_type"] == "categorical" for column in origin["columns"])
     if has_labels or len(kinds) != 1 or not numeric or table.num_rows == 0:
         return from_pandas(arrow_to_pandas(table), name)
-    values = arrow.table(table).combine_chunks().to_batches()[0].to_tensor(null_to_nan=True)
+    batch = table.combine_chunks().to_batches()[0] if isinstance(table, arrow.Table) else table
+    values = batch.to_tensor(null_to_nan=True).to_numpy()
     epsilon = epsilon_of(np.dtype(table.schema.field(0).type.to_pandas_dtype()))
-    return Table(values.to_numpy(), epsilon, columns=Labels("column", table.schema.names))
+    return Table(values, epsilon, columns=Labels("column", table.schema.names))
 
 
 def arrow_to_pandas(table: Any) -> Any:

@@ -66,7 +66,7 @@ def _bins_of_groups(data: Any) -> Work:
     """Iterating would ignore the groups, so the bins are gathered column by column."""
     with warnings.catch_warnings(action="ignore"):  # that the keys are among the columns
         bins = data.agg(lambda column: [_Column(column)])
-    if None in bins.index.names[:-1]:
+    if bins.index.nlevels < 2 or None in bins.index.names[:-1]:
         raise _refusal(data, "its groups have no names. Group by columns, with as_index=True")
     bins = bins.drop(columns=[*filter(None, bins.index.names)], errors="ignore")
 

@@ -91,9 +91,8 @@ def as_grid(data: Any, name: str, feature_dim: Any = None) -> Grid:
         raise check.invalid("feature_dim", feature_dim, "it only with an xarray DataArray")
     if is_instance(data, "xarray", "Dataset"):
         raise ValueError(f"{name} is an xarray Dataset: pick one variable, or use to_dataarray().")
-    if type(data).__module__.startswith(("pandas.core.", "xarray.")) and not hasattr(
-        type(data), "shape"
-    ):
+    is_foreign = type(data).__module__.startswith(("pandas.", "xarray."))
+    if is_foreign and not hasattr(type(data), "shape"):
         raise ValueError(f"{name} is a {type(data).__name__}: pass the frame or array itself.")
     if hasattr(data, "columns"):
         table = as_table(data, name)
