@@ -16,6 +16,7 @@ from ebms._rules.default.features import features
 from .simulations import DESIGNS
 
 LEADING, OTHERS = 14, 5  # counts that an example always has, and how many stand for the rest
+AS_MATRIX = 0.15  # of the tall real cases are given as their correlations
 
 
 class Example(NamedTuple):
@@ -66,6 +67,8 @@ def real(folder, source, draws, seed):
     rng, found = np.random.default_rng(seed), []
     for X, options, low, high, clear in corpus.cases(folder, source, draws, seed):
         call, labels = partial(ebms.select, X, as_is=True, **options), {"fold": source.fold, "clear": clear}
+        if len(X) >= 2 * X.shape[1] and options["scale"] and rng.random() < AS_MATRIX:
+            call = partial(ebms.select_from_covariance, np.corrcoef(X.T), len(X))
         found.append(example(call, low, high, None, rng, group=source["name"], **labels))
     return [one for one in found if one]
 

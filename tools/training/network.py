@@ -15,10 +15,10 @@ class Plan(NamedTuple):
     batch: int = 64
     rate: float = 6e-3
     decay: float = 0.1
-    jitter: float = 0.2  # added to the standardised features
+    jitter: float = 0.05  # added to the standardised features
     dropout: float = 0.35  # of a whole family of features, so that none is leant on alone
     real: float = 0.25  # the real sources' share of the weight
-    unclear: float = 0.3  # the weight of a real case whose design is not its leading components
+    unclear: float = 0.2  # the weight of a real case whose design is not its leading components
     detectable: float = 0.3  # the weight of that count's loss
 
 

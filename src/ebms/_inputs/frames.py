@@ -31,7 +31,7 @@ def from_pandas(frame: Any, name: str) -> Table:
     plain = all(isinstance(dtype, np.dtype) for dtype in kinds)
     values = frame.to_numpy(dtype=kind, **({} if plain else {"na_value": np.nan}))
     epsilon = _by_column({dtype: epsilon_of(dtype) for dtype in kinds}, dtypes)
-    return Table(values, epsilon, rows, columns, bool(ordered), worded)
+    return Table(values, epsilon, rows, columns, worded)
 
 
 def _by_column(epsilons: dict[Any, float], kinds: Sequence[Any]) -> Any:
@@ -111,7 +111,7 @@ def from_polars(frame: Any, name: str) -> Table:
         frame = frame.cast(polars.Float64)
     epsilon = _by_column({kind: epsilon_of(short.get(kind.__name__)) for kind in kinds}, types)
     values = np.ascontiguousarray(frame.to_numpy())
-    return Table(values, epsilon, columns=columns, ordered=bool(worded), worded=worded)
+    return Table(values, epsilon, columns=columns, worded=worded)
 
 
 def is_arrow(X: Any) -> bool:

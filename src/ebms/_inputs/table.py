@@ -38,7 +38,6 @@ class Table(NamedTuple):
     epsilon: float | Floats  # relative precision of the input, perhaps by column
     rows: Labels = Labels("row")
     columns: Labels = Labels("column")
-    ordered: bool = False  # whether some columns were ordered categories
     worded: Sequence[int] = ()  # the columns whose numbers are only the ranks of their levels
 
 

@@ -123,7 +123,7 @@ static void side_features(const double *sums, const double *points, ptrdiff_t ve
         const double own = sums[0] + 1e-100;
         total += own;
         table[0][k + 1] = log(sums[2] / (own * own) * length / 3 + 1e-3);
-        table[1][k + 1] = asinh(fabs(sums[1]) / own * sqrt(length / own));
+        table[1][k + 1] = constant * asinh(fabs(sums[1]) / own * sqrt(length / own)); /* a column's sign is arbitrary */
         table[2][k + 1] = log(sums[3] * length / (total * total) / (1 + 2.0 / (double)(k + 1)) + 1e-3);
         table[3][k + 1] = log(1.01 - sums[4] / sqrt(length * total));
         table[4][k + 1] = fmin(sums[6], 1);

@@ -19,7 +19,7 @@ LAYOUT = {
     "given": _SPECTRUM,
     "given rows": _SIDE,
     "given columns": _SIDE,
-    "equalising": ["data"] * 4,
+    "equalising": ["data"] * 3,
     "equalised": _SPECTRUM,
     "equalised columns": _SIDE,
 }
@@ -47,7 +47,7 @@ def features(views: Views) -> Floats:
     table[BLOCKS["evidence"]] = _of_the_evidence(views, counts)
     _fill(table, "given", given)
     if views.equalised is not None:
-        facts = np.ones(stack), views.ratings, *np.arcsinh(5 * views.unevenness[:, 1:].T)
+        facts = np.ones(stack), *np.arcsinh(5 * views.unevenness[:, 1:].T)
         table[BLOCKS["equalising"]] = np.array(facts)[..., None]
         _fill(table, "equalised", views.equalised)
         table[BLOCKS["equalising"].start :, ~views.resolved] = 0
