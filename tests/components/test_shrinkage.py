@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from ebms._cleaning.shrinkage import noise_variance, shrinkage
+from ebms._spectrum.shrinkage import noise_variance, shrinkage
 
 
 @pytest.mark.parametrize("shape", [(400, 100), (100, 400)])

@@ -91,6 +91,17 @@ def interpolated(rng):
     return np.array([np.interp(places, np.arange(X.shape[1]), row) for row in X]), d
 
 
+def confined(rng):
+    """Relations that nearly hold, as among shares after imputing, leave a quiet tail."""
+    X, d, *options = any_of(strong, FAMILIES["coloured"], FAILURES["planted"], FAILURES["relatives"])(rng)
+    if not (min(X.shape) >= 25 and 0 < d <= min(X.shape) / 4):
+        return confined(rng)
+    tall = X if len(X) > X.shape[1] else X.T
+    relations = np.linalg.qr(rng.normal(size=(tall.shape[1], whole(rng, 1, tall.shape[1] // 5))))[0]
+    tall = tall - (1 - log_uniform(rng, 0.03, 0.6)) * tall @ relations @ relations.T
+    return tall if len(X) > X.shape[1] else tall.T, d, *options
+
+
 def matrix(rng):
     """As a covariance matrix: rounded, or from more rows than it is said to be."""
     X, d, *options = any_of(FAMILIES["white"], FAMILIES["uneven"], FIELDS["questionnaire"])(rng)
@@ -144,6 +155,7 @@ DESIGNS = {
     "patches": (plain(FIELDS["patches"]), 5),
     "filtered": (plain(filtered_spectra), 1),
     "interpolated": (plain(interpolated), 0.5),
+    "confined": (plain(confined, True), 1.5),
     "nothing": (plain(FAILURES["nothing"]), 5),
     "planted": (plain(FAILURES["planted"]), 3),
     "many": (plain(FAILURES["many"]), 3),

@@ -9,8 +9,10 @@ import numpy as np
 from .._base.typing import Floats
 from .._inputs.source import Size
 from .._spectrum.cuts import weigh_cuts
+from .._spectrum.decomposition import Decomposition
 from .._spectrum.laws import quantiles, sphericity
 from .copies import ROOM_FOR_NOISE
+from .dependence import ROUNDED
 
 CROWD = 10  # so many close eigenvalues are not a coincidence among components
 WHITE = 3.0  # sphericity score
@@ -42,6 +44,16 @@ def look_inside(values: Floats, size: Size, complex: bool) -> Inside:
     room = crowd >= max(CROWD * (1 + (d == 1)), d)
     noisy = (white and (step or room)) or (step and room)
     return Inside(inside, noisy, step and not room)
+
+
+def rounded_rank(spectrum: Decomposition) -> int | None:
+    """Where a cliff has noise above it, what lies below it is only rounding."""
+    values = spectrum.values[0]
+    cliffs = np.flatnonzero(values[1:] < ROUNDED * values[:-1]) + 1
+    if len(cliffs) == 0 or 3 * cliffs[-1] < 2 * len(values):
+        return None
+    inside = look_inside(values[: cliffs[-1]], spectrum.size, spectrum.source.complex)
+    return int(cliffs[-1]) if inside.noisy else None
 
 
 def _mismatch(values: Floats, longer: int) -> float:

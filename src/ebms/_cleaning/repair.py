@@ -17,7 +17,7 @@ from .copies import copies
 from .dependence import Dependence, dependence
 from .draft import Draft
 from .gaps import handle_gaps
-from .lost_rank import look_inside
+from .lost_rank import look_inside, rounded_rank
 from .near import near_copies, rounded_sums
 from .screen import Screening, constant_columns, in_range, may_be_ratings, screen
 from .weights import weighted
@@ -88,7 +88,8 @@ def _settled(data: Draft, signs: Screening, scale: bool) -> tuple[Decomposition,
     if singular:
         spectrum = decompose(source, source.size, spectrum.weight, precise=True)
     if found.rank is None:
-        return spectrum, None
+        rank = rounded_rank(spectrum) if step else None
+        return (spectrum, None) if rank is None else within_rank(data, spectrum, rank, False)
     return within_rank(data, spectrum, found.rank, found.low, found.ambiguous_rank is not None)
 
 

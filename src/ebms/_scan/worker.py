@@ -80,14 +80,15 @@ def _scan_chunk(request: Request, chunk: Any, like: Table | None = None) -> Outc
             outcome.errors[place] = str(error)
             continue
         values, epsilon = table.values, np.asarray(table.epsilon).tobytes()
-        stacks = isinstance(values, np.ndarray) and values.size <= CHUNK_CELLS
+        stacks = isinstance(values, np.ndarray) and values.size <= CHUNK_CELLS and not table.worded
         alike[(values.shape, values.dtype, epsilon) if stacks else place].append(place)
     for places in alike.values():
         if len(places) > 1:
             stack = Table(np.array([tables[i].values for i in places]), tables[places[0]].epsilon)
             _scan_stack(request, outcome, stack, np.array(places))
         # A refusal names rows and columns, and each of these items has its own names.
-        for place in [i for i in places if len(places) == 1 or outcome.errors.pop(i, None)]:
+        for place in [i for i in places if len(places) == 1 or i in outcome.errors]:
+            outcome.errors.pop(place, None)
             _scan_stack(request, outcome, tables[place], np.array([place]))
     return outcome
 

@@ -14,6 +14,8 @@ from ..._base.typing import Floats
 from ..._spectrum.shrinkage import shrinkage
 from .observed import Observed
 
+QUIETEST = 0.1
+
 
 class Factors(NamedTuple):
     """The cells are about mean + scores @ axes.T / weights."""
@@ -121,7 +123,12 @@ def _column_freedom(data: Observed, fit: Factors) -> tuple[Floats, Floats]:
 
 
 def _weights(data: Observed, squares: Floats, dof: Floats, bias: Floats | float) -> Floats:
-    logs = np.log(np.maximum(squares / dof, data.least_variance))
+    """A fit can match a sparse column exactly, and would then lean on it alone. So no column is far
+    quieter than the others: both in its units, and as a share of its variance."""
+    variances, units = squares / dof, np.exp(2 * data.log_unit) + 1e-300
+    as_shares = (variances / data.variances).mean() * data.variances
+    least = QUIETEST * np.minimum(as_shares, (variances * units).mean() / units)
+    logs = np.log(np.maximum(variances, np.maximum(least, data.least_variance)))
     return np.asarray(np.exp(data.log_unit - pooled(logs + 2 * data.log_unit, dof, bias) / 2))
 
 

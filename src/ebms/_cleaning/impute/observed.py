@@ -29,6 +29,8 @@ class Observed:
         self.seen = (~gaps).astype(float)
         self.in_row, self.in_column = self.by_row(np.ones(self.p)), self.by_column(np.ones(self.n))
         self.share = self.in_row.sum() / values.size
+        mean = self.cells.sum(axis=0) / self.in_column * centred
+        self.variances = np.einsum("ij,ij->j", self.cells, self.cells) / self.in_column - mean**2
         self.residual = np.empty_like(self.cells)
 
     def by_row(self, terms: Floats) -> Floats:
