@@ -80,7 +80,9 @@ def flawed(rng):
         d += rng.random() < 0.3
     elif flaw == 2:  # near-copies along the short side
         items = X if n < p else X.T
-        items[:some] = items[-some:] + log_uniform(rng, 0.1, 1) * rng.standard_normal(items[:some].shape)
+        items[:some] = items[-some:] + log_uniform(rng, 0.1, 1) * rng.standard_normal(
+            items[:some].shape
+        )
     elif flaw == 3:  # wild rows
         X[:some] += log_uniform(rng, 3, 100) * rng.standard_normal((some, p))
     elif flaw == 4:  # a row in other units, or shifted
@@ -95,7 +97,9 @@ def axes(rng):
     p = whole(rng, 5, 60)
     d = rng.integers(1, min(0.6 * p, rng.choice([6, 40])), endpoint=True)
     n = int(p * log_uniform(rng, 1.3, 30)) + 8
-    sizes = (1 + np.sqrt(p / n)) * log_uniform(rng, 2, 8) * log_uniform(rng, 1, rng.choice([1, 2]), d)
+    sizes = (
+        (1 + np.sqrt(p / n)) * log_uniform(rng, 2, 8) * log_uniform(rng, 1, rng.choice([1, 2]), d)
+    )
     return rng.standard_normal((n, p)) * np.r_[sizes, np.ones(p - d)], d, {}
 
 
@@ -111,23 +115,31 @@ def survey(rng):
     traits = general * rng.normal(size=(n, 1)) + np.sqrt(1 - general**2) * rng.normal(size=(n, d))
     if d > 2:
         traits = z_scores(traits + traits[:, rng.permutation(d)] * rng.uniform(0, 0.5, d))
-    loadings = (rng.uniform(0.5, 0.85) + rng.normal(0, 0.06, d)[trait] + rng.normal(0, 0.1, p)).clip(0.15, 0.93)
+    loadings = (
+        rng.uniform(0.5, 0.85) + rng.normal(0, 0.06, d)[trait] + rng.normal(0, 0.1, p)
+    ).clip(0.15, 0.93)
     own = rng.normal(size=(n, p))
     for size, chance in (rng.integers(3, 9), 0.5), (2, 0.8):  # facets, then pairs
         group = trait * p + np.arange(p) // size
         strength = sometimes(rng, chance, 0.3, 1.1) * rng.random(group.max() + 1) ** (4 / size)
-        own += strength[group] * rng.normal(size=(n, p))[:, np.unique(group, return_inverse=True)[1]]
+        own += (
+            strength[group] * rng.normal(size=(n, p))[:, np.unique(group, return_inverse=True)[1]]
+        )
     fading = rng.normal(size=(20, p)) * rng.uniform(0.75, 0.95) ** np.arange(20)[:, None]
     own += rng.uniform(0.03, 0.28) * rng.normal(size=(n, 20)) @ fading
     keyed = np.where(rng.random(p) < sometimes(rng, 0.5, 0.2, 0.5), -1, 1)
     own += sometimes(rng, 0.6, 0.1, 0.6) * rng.normal(size=(n, 1)) * keyed
     cross = rng.normal(0, rng.uniform(0, 0.1), (d, p))
-    X = z_scores(traits[:, trait] * loadings + traits @ cross + z_scores(own) * np.sqrt(1 - loadings**2))
+    X = z_scores(
+        traits[:, trait] * loadings + traits @ cross + z_scores(own) * np.sqrt(1 - loadings**2)
+    )
     X = X * keyed * rng.lognormal(0, sometimes(rng, 0.6, 0, 0.3), (n, 1))
     careless = rng.random(n) < sometimes(rng, 0.3, 0, 0.05)
     X[careless] = rng.normal(size=(careless.sum(), 1)) + 0.3 * rng.normal(size=(careless.sum(), p))
     if levels := rng.choice([0, 2, 2, 3, 4, 5, 5, 5, 7, 7]):
-        ease = keyed * rng.normal(0, 0.5) + rng.normal(0, rng.uniform(0.1, 1.0 if levels == 2 else 0.6), p)
+        ease = keyed * rng.normal(0, 0.5) + rng.normal(
+            0, rng.uniform(0.1, 1.0 if levels == 2 else 0.6), p
+        )
         X = np.digitize(X + ease.clip(-2, 2), np.linspace(-2, 2, levels + 1)[1:-1]).astype(float)
     X = X[:, np.ptp(X, axis=0) > 0]
     if not spans(traits, z_scores(X), d):
@@ -156,19 +168,30 @@ def relatives(rng):
     drift = log_uniform(rng, 0.15, 1.0) * branches @ rng.normal(size=(branches.shape[1], p))
     logits = rng.normal(0, rng.uniform(0.5, 1.8), p) + drift[group]
     for _ in range(rng.integers(0, 2 * d + 4)):  # a cline or a subpopulation within one group
-        place = rng.normal(size=n) if rng.random() < 0.5 else 2.0 * (rng.random(n) < rng.uniform(0.1, 0.5))
-        logits += np.outer(place * (group == rng.integers(d + 1)), drift.std() * rng.uniform(0, 0.5) * rng.normal(size=p))
+        place = (
+            rng.normal(size=n)
+            if rng.random() < 0.5
+            else 2.0 * (rng.random(n) < rng.uniform(0.1, 0.5))
+        )
+        logits += np.outer(
+            place * (group == rng.integers(d + 1)),
+            drift.std() * rng.uniform(0, 0.5) * rng.normal(size=p),
+        )
     chances = rng.random((2, n, p))
     for _ in range(rng.poisson(sometimes(rng, 0.6, 0, n / 10))):
         first = rng.integers(n - 1)
         kin = chances[:, first : first + rng.choice([2, 2, 3, 4, 6])]
         kin[:] = np.where(rng.random(kin.shape) < rng.uniform(0.3, 0.8), kin[:, :1], kin)
     linked = rng.random(p) < sometimes(rng, 0.4, 0, 0.6)
-    chances = np.where(linked & (rng.random(chances.shape) < 0.8), chances[..., np.arange(p) // 4], chances)
+    chances = np.where(
+        linked & (rng.random(chances.shape) < 0.8), chances[..., np.arange(p) // 4], chances
+    )
     X = (chances < 1 / (1 + np.exp(-logits))).sum(axis=0, dtype=float)
     X, scale = X[:, np.abs(X.mean(axis=0) - 1) < 0.95], bool(rng.integers(2))
     X = X[:, np.ptp(X, axis=0) > 0]
-    is_clear = X.shape[1] > 2 * d + 8 and spans(np.eye(d + 1)[group], z_scores(X) if scale else X, d)
+    is_clear = X.shape[1] > 2 * d + 8 and spans(
+        np.eye(d + 1)[group], z_scores(X) if scale else X, d
+    )
     return (X, d, {"scale": scale}) if is_clear else relatives(rng)
 
 
@@ -179,7 +202,9 @@ def tissues(rng):
     effects = rng.standard_t(4, (branches.shape[1], p))
     X = log_uniform(rng, 0.2, 1.2) * (branches @ effects)[group]
     strengths = X.std() * log_uniform(rng, 0.1, 0.8) * np.arange(1, 31) ** -rng.uniform(0.3, 1)
-    activity = rng.standard_t(rng.uniform(3, 12), (n, 30)) * rng.lognormal(0, 0.5, (d + 1, 30))[group]
+    activity = (
+        rng.standard_t(rng.uniform(3, 12), (n, 30)) * rng.lognormal(0, 0.5, (d + 1, 30))[group]
+    )
     activity[:, rng.integers(5)] = rng.choice([-1, 1], n)  # a batch
     X += activity * strengths @ rng.standard_t(5, (30, p)) / 1.5
     X += rng.normal(size=(n, p)) * rng.lognormal(0, rng.uniform(0.05, 0.3), (n, 1))
@@ -197,7 +222,9 @@ def instrument(rng):
     """Mixtures or reactions, under scatter, drift and a long tail of smooth artefacts."""
     n, p = whole(rng, 6, 400), whole(rng, 8, 600)
     d, x = min(1 + rng.binomial(5, 0.38), n - 3), np.linspace(0, 1, p)
-    peaks = (x - rng.random((5, d, 1))) / log_uniform(rng, 0.01, 0.3) / rng.uniform(0.5, 2, (5, d, 1))
+    peaks = (
+        (x - rng.random((5, d, 1))) / log_uniform(rng, 0.01, 0.3) / rng.uniform(0.5, 2, (5, d, 1))
+    )
     pure = (rng.random((5, d, 1)) * np.exp(-(peaks**2))).sum(axis=0) + rng.uniform(0, 0.5)
     time = np.geomspace(0.01, 1, n)[:, None]
     amounts = rng.random((n, d)) if rng.random() < 0.5 else np.exp(-time * np.geomspace(2, 60, d))
@@ -208,11 +235,26 @@ def instrument(rng):
     sizes = rng.exponential(log_uniform(rng, 0.2, 1.5), 25) / np.sqrt(np.arange(1, 26))
     shapes = gaussian_filter1d(rng.normal(size=(25, p)), p * log_uniform(rng, 0.005, 0.1))
     tail = rng.standard_t(5, (n, 25)) * np.exp(-sizes.cumsum()) @ shapes
-    tail += rng.random() ** 2 * np.gradient(X, axis=1) * rng.normal(size=(n, 1)) * tail.std() / np.gradient(X, axis=1).std()
+    tail += (
+        rng.random() ** 2
+        * np.gradient(X, axis=1)
+        * rng.normal(size=(n, 1))
+        * tail.std()
+        / np.gradient(X, axis=1).std()
+    )
     noise = rng.normal(size=(n, p)) * np.sqrt(1 + sometimes(rng, 0.6, 0, 20) * X / X.max())
-    noise = gaussian_filter1d(noise * rng.lognormal(0, rng.uniform(0, 0.3), (n, 1)), 1e-3 + sometimes(rng, 0.4, 0.3, 3))
+    noise = gaussian_filter1d(
+        noise * rng.lognormal(0, rng.uniform(0, 0.3), (n, 1)), 1e-3 + sometimes(rng, 0.4, 0.3, 3)
+    )
     share = rng.uniform(0.12, 0.92)
-    return X + weakest * share * (tail / largest(tail) + log_uniform(rng, 0.01, 1) * noise / largest(noise)), d, {}
+    return (
+        X
+        + weakest
+        * share
+        * (tail / largest(tail) + log_uniform(rng, 0.01, 1) * noise / largest(noise)),
+        d,
+        {},
+    )
 
 
 FAILURES = {

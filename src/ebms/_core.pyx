@@ -69,7 +69,7 @@ def compress(const double[::1] norms):
 
 def pool_norms(const double[:, ::1] squares, double features, double rows):
     cdef ptrdiff_t b, i, n = squares.shape[1]
-    nodes = np.empty((squares.shape[0], 2, min(n, MOST_NODES)))
+    nodes = np.zeros((squares.shape[0], 2, min(n, MOST_NODES)))
     sizes = np.empty(squares.shape[0], dtype=np.intp)
     cdef double[:, :, ::1] out = nodes
     cdef Py_ssize_t[::1] counts = sizes

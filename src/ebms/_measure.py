@@ -38,6 +38,7 @@ class Views(NamedTuple):
     resolved: Bools  # the items for which `equalised` means something
     nodes: Nodes  # the norms of the rows, as given
     noise: str  # the option, which says whether a model has whitened what is given
+    weighted: bool  # by sample weights, which hide how the rows themselves lie
     ratings: Bools
     standardised: Bools
     unevenness: Floats  # (B, 3): of the columns' log spreads, and the columns' and rows' log noise
@@ -59,24 +60,32 @@ def measure(data: Clean, whitened: Whitened, settings: Settings) -> Views:
             spectrum.weight[:, 0]
         )
         standardised = np.abs(mean) < 2 * STANDARDISED + 1 / size.dof
+    weighted = data.weights is not None and data.weights.counted
     second, resolved, ratings = None, np.zeros(count, bool), np.zeros(count, bool)
     wanted = settings.noise == "ordinal" or (settings.noise == "auto" and settings.rule != "paper")
     if wanted and source.has_columns and not source.truncated and data.noise_free_rank is None:
         if data.levels is not None and settings.noise == "auto":
             ratings = data.levels.ratings
-        second, resolved = _equalised(data, whitened, ratings)
+        second, resolved = _equalised(data, whitened, ratings, weighted)
         columns, rows = second.whitened.whitening.columns, second.whitened.whitening.rows
         unevenness[:, 1] = (np.log(columns) - np.log(spectrum.weight)).std(axis=1)
         unevenness[:, 2] = 0 if rows is None else np.log(rows).std(axis=1)
     return Views(
-        _view(whitened), second, resolved, nodes, settings.noise, ratings, standardised, unevenness
+        _view(whitened),
+        second,
+        resolved,
+        nodes,
+        settings.noise,
+        weighted,
+        ratings,
+        standardised,
+        unevenness,
     )
 
 
-def _equalised(data: Clean, given: Whitened, ratings: Bools) -> tuple[View, Bools]:
+def _equalised(data: Clean, given: Whitened, ratings: Bools, weighted: bool) -> tuple[View, Bools]:
     """A row at the end of a rating scale only seems quiet, and sample weights must stay as they are."""
     spectrum, levels = given.spectrum, data.levels
-    weighted = data.weights is not None and data.weights.counted
     by_row = ~ratings & (not (weighted or spectrum.source.complex))
     source, weight, rows, gram, resolved = equalised(
         spectrum, by_row, levels if ratings.any() else None

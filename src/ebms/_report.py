@@ -118,7 +118,9 @@ def _surface(fit: Fit, choice: Choice, settings: Settings) -> Surface:
     if len(answer.log_support[0]) < size:
         logs = answer.log_major if answer.choice is None else evidence.sharpest(0, size - 1).support
         unlimited = np.maximum(logs[0, candidates], IMPOSSIBLE)
-    shown = views.equalised.whitened.spectrum if views.equalised and answer.equalised[0] else counted
+    shown = (
+        views.equalised.whitened.spectrum if views.equalised and answer.equalised[0] else counted
+    )
     table = answer.features if answer.choice is None else None
     return Surface(
         n=n,

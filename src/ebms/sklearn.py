@@ -39,8 +39,9 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     Parameters
     ----------
     n_components : int, float, "major" or "detectable", optional
-        As for :func:`ebms.pca`. The default here is "detectable", since a later step loses more
-        by dropped signal than by kept noise.
+        As for :func:`ebms.pca`. A later step loses more by dropped signal than by kept noise. So
+        the default here keeps the detectable components, and any others that are too large for
+        white noise, although uneven noise could explain them.
     rule, phi, center, scale, noise, noise_variance, na_values
         As for :func:`ebms.select`.
     min_components, max_components, prior, as_is
@@ -109,7 +110,7 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         options = {name: getattr(self, name) for name in _PARAMETERS}
         switch("whiten", options.pop("whiten"))
         asked, settings = (
-            checked_count(options.pop("n_components"), "detectable") or 1,
+            checked_count(options.pop("n_components"), "useful") or 1,
             Settings(**options),
         )
         table = self._table(X, ensure_min_samples=3, ensure_min_features=2)

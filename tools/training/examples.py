@@ -50,7 +50,9 @@ def example(call, low, high, detectable, rng, **labels):
         return None
     seen = [views.given, views.equalised] if views.resolved[0] else [views.given]
     cuts = np.array([view.cuts.posterior()[0] for view in seen])
-    target = cuts.mean(axis=0) if detectable is None else np.eye(1, size, min(detectable, size - 1))[0]
+    target = (
+        cuts.mean(axis=0) if detectable is None else np.eye(1, size, min(detectable, size - 1))[0]
+    )
     target[low], target[:low] = target[: low + 1].sum(), 0
     near = np.add.outer([low, target.argmax(), *cuts.argmax(axis=1)], range(-2, 3))
     counts = np.unique(np.r_[:LEADING, near.ravel()].clip(0, size - 1))
@@ -59,14 +61,22 @@ def example(call, low, high, detectable, rng, **labels):
     offset = np.r_[0 * counts, np.full(len(drawn), np.log(max(len(rest) / OTHERS, 1)))]
     counts = np.r_[counts, drawn]
     target = target[counts] * np.exp(offset)
-    arrays = features(views)[0, counts], offset, (low <= counts) & (counts <= high), target / target.sum()
+    arrays = (
+        features(views)[0, counts],
+        offset,
+        (low <= counts) & (counts <= high),
+        target / target.sum(),
+    )
     return Example(*(np.asarray(a, np.float32) for a in arrays), **labels)
 
 
 def real(folder, source, draws, seed):
     rng, found = np.random.default_rng(seed), []
     for X, options, low, high, clear in corpus.cases(folder, source, draws, seed):
-        call, labels = partial(ebms.select, X, as_is=True, **options), {"fold": source.fold, "clear": clear}
+        call, labels = (
+            partial(ebms.select, X, as_is=True, **options),
+            {"fold": source.fold, "clear": clear},
+        )
         if len(X) >= 2 * X.shape[1] and options["scale"] and rng.random() < AS_MATRIX:
             call = partial(ebms.select_from_covariance, np.corrcoef(X.T), len(X))
         found.append(example(call, low, high, None, rng, group=source["name"], **labels))

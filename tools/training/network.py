@@ -51,7 +51,9 @@ class Pool:
         self.features, self.offset, self.major, self.detectable = (
             np.concatenate([one[field] for one in examples]) for field in range(4)
         )
-        self.groups, self.folds, self.clear = (np.array([one[j] for one in examples]) for j in (4, 5, 6))
+        self.groups, self.folds, self.clear = (
+            np.array([one[j] for one in examples]) for j in (4, 5, 6)
+        )
         some = self.features[self.rows(np.flatnonzero(self.folds < 0)[::5])]  # no real source
         self.mean, self.deviation = some.mean(axis=0), some.std(axis=0) + np.float32(0.05)
         self.features -= self.mean
@@ -59,7 +61,9 @@ class Pool:
 
     def rows(self, examples):
         lengths, starts = self.lengths[examples], self.lengths.cumsum() - self.lengths
-        return np.arange(lengths.sum()) + (starts[examples] - lengths.cumsum() + lengths).repeat(lengths)
+        return np.arange(lengths.sum()) + (starts[examples] - lengths.cumsum() + lengths).repeat(
+            lengths
+        )
 
     def shares(self, plan, left_out):
         """Sources weigh alike, unless they have few clear cases."""
@@ -74,7 +78,9 @@ class Pool:
 def fit(pool, plan, seed, left_out=None):
     """The weights of scorer.py: the members side by side, for features as they come."""
     shares = pool.shares(plan, left_out)
-    members = [_member(pool, shares, plan, np.random.default_rng([seed, j])) for j in range(plan.members)]
+    members = [
+        _member(pool, shares, plan, np.random.default_rng([seed, j])) for j in range(plan.members)
+    ]
     first, first_bias, second, second_bias, last, direct = zip(*members, strict=True)
     first = np.hstack(first) / pool.deviation[:, None]
     weights = {
@@ -112,7 +118,10 @@ def _member(pool, shares, plan, rng):
         for w, g, (mean, square) in zip(weights, gradients, moments, strict=True):
             mean += 0.1 * (g - mean)
             square += 0.01 * (g * g - square)
-            w -= rate * (mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + plan.decay * w)
+            w -= rate * (
+                mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8)
+                + plan.decay * w
+            )
     return weights
 
 
@@ -129,8 +138,17 @@ def _gradients(weights, x, pool, rows, lengths, plan):
     odds = np.exp(np.maximum(scores - by_example(np.maximum, scores), -60))
     right = odds[:, 0] * pool.major[rows]  # any count in the range is right
     target = np.c_[right / by_example(np.add, right), pool.detectable[rows]]
-    at_scores = (odds / by_example(np.add, odds) - target) * np.float32([1, plan.detectable]) / len(lengths)
+    at_scores = (
+        (odds / by_example(np.add, odds) - target) * np.float32([1, plan.detectable]) / len(lengths)
+    )
     at_scores[np.abs(at_scores) < 1e-12] = 0  # subnormal numbers are slow
     at_b = at_scores @ last.T * (b > 0)
     at_a = at_b @ second.T * (a > 0)
-    return x.T @ at_a, at_a.sum(axis=0), a.T @ at_b, at_b.sum(axis=0), b.T @ at_scores, x.T @ at_scores
+    return (
+        x.T @ at_a,
+        at_a.sum(axis=0),
+        a.T @ at_b,
+        at_b.sum(axis=0),
+        b.T @ at_scores,
+        x.T @ at_scores,
+    )

@@ -25,7 +25,9 @@ def plain(draw, has_minor=False, **declared):
         if not declared and X.size < 40_000 and rng.random() < 0.04:
             X = np.where(rng.random(X.shape) < log_uniform(rng, 0.01, 0.3), np.nan, X)
             options["missing"] = "impute"
-        return Simulated(partial(ebms.select, X, as_is=True, **options), d, None if has_minor else d)
+        return Simulated(
+            partial(ebms.select, X, as_is=True, **options), d, None if has_minor else d
+        )
 
     return simulate
 
@@ -45,10 +47,14 @@ def added_noise(rng):
     sizes = np.arange(1, min(n, p) // 2 + 1) ** -rng.uniform(1.2, 3.5)
     sizes[:d] = sizes[0] * log_uniform(rng, 1.5, 10) * log_uniform(rng, 1, 10, d)
     sizes *= log_uniform(rng, 1, 100) * (n * p) ** 0.25 / sizes[d]
-    peaks = (rng.lognormal(0, rng.uniform(0, spread), (side, 1)) for side, spread in ((n, 1), (p, 2.5)))
+    peaks = (
+        rng.lognormal(0, rng.uniform(0, spread), (side, 1)) for side, spread in ((n, 1), (p, 2.5))
+    )
     left, right = (np.linalg.qr(by * rng.standard_t(4, (len(by), len(sizes))))[0] for by in peaks)
     X = left * sizes @ right.T + rng.normal(size=(n, p))
-    return Simulated(partial(ebms.select, X), d, max(int((sizes > 1.15 * (n * p) ** 0.25).sum()), d))
+    return Simulated(
+        partial(ebms.select, X), d, max(int((sizes > 1.15 * (n * p) ** 0.25).sum()), d)
+    )
 
 
 def strong(rng):
@@ -57,10 +63,26 @@ def strong(rng):
     d = rng.integers(1, min(0.5 * min(n, p), rng.choice([4, 10, 40])), endpoint=True)
     signal = log_uniform(rng, 0.5, 5) * rng.normal(size=(n, d)) @ rng.normal(size=(d, p))
     noise = rng.normal(size=(n, p))
-    spoil = SPOILERS[rng.choice(list(SPOILERS))] if rng.random() < 0.6 and p > 9 else lambda s, e, _: s + e
+    spoil = (
+        SPOILERS[rng.choice(list(SPOILERS))]
+        if rng.random() < 0.6 and p > 9
+        else lambda s, e, _: s + e
+    )
     if rng.random() < 0.15:
         noise *= rng.lognormal(0, rng.uniform(0.3, 0.9), (n, 1))
     return spoil(signal, noise, rng), d, {"scale": bool(rng.random() < 0.15)}
+
+
+def dominant(rng):
+    """One component dwarfs a few others, which are themselves clear of plain noise."""
+    n, p = any_shape(rng, 8)
+    spikes = (
+        (1 + np.sqrt(p / n)) ** 2
+        * log_uniform(rng, 3, 100)
+        * log_uniform(rng, 1, 8, rng.integers(2, 6))
+    )
+    spikes[0] *= log_uniform(rng, 10, rng.choice([1e3, 1e6, 1e20]))
+    return spiked(n, p, spikes, seed=rng), len(spikes)
 
 
 def complex_valued(rng):
@@ -93,7 +115,9 @@ def interpolated(rng):
 
 def confined(rng):
     """Relations that nearly hold, as among shares after imputing, leave a quiet tail."""
-    X, d, *options = any_of(strong, FAMILIES["coloured"], FAILURES["planted"], FAILURES["relatives"])(rng)
+    X, d, *options = any_of(
+        strong, FAMILIES["coloured"], FAILURES["planted"], FAILURES["relatives"]
+    )(rng)
     if not (min(X.shape) >= 25 and 0 < d <= min(X.shape) / 4):
         return confined(rng)
     tall = X if len(X) > X.shape[1] else X.T
@@ -143,6 +167,8 @@ DESIGNS = {
     "crowded": (plain(FAMILIES["crowded"]), 3),
     "small": (plain(FAMILIES["small"]), 3),
     "steep": (plain(FAMILIES["steep"]), 2),
+    "dominant": (plain(dominant), 2.5),
+    "thin counts": (plain(thin_counts), 2),
     "strong": (plain(strong), 5),
     "fading": (plain(FAMILIES["fading"], True), 1),
     "tiered": (two_tiers, 2),

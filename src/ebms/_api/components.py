@@ -23,7 +23,7 @@ from .._results.components import Components
 from .._results.labelled import library_of, table_of
 from .._run import Fit, fit, run_one
 from .._settings import Settings
-from .._spectrum.decomposition import decompose
+from .._spectrum.decomposition import Decomposition, decompose
 from ..diagnostics import Diagnostic
 from ..diagnostics._answer import ABOUT_COUNT
 
@@ -121,7 +121,9 @@ def _extracted(
         shares = data.described.values[0].cumsum()
         count = min(int(shares.searchsorted(asked * shares[-1])) + 1, most)
     else:
-        count = asked if isinstance(asked, int) else major if asked == "major" else detectable
+        useful = max(detectable, min(_above_white_noise(spectrum), answer.last, most))
+        named = {"major": major, "detectable": detectable, "useful": useful}
+        count = asked if isinstance(asked, int) else named[asked]
     if not (scored or isinstance(asked, int)):
         count = max(count, 1)
     if count > most:
@@ -134,6 +136,12 @@ def _extracted(
     counted = np.zeros(data.shape[1], bool)
     counted[slice(None) if data.columns.positions is None else data.columns.positions] = True
     return extract(whitened, counted, centre, spread, settings.scale, count, kept)
+
+
+def _above_white_noise(spectrum: Decomposition) -> int:
+    """So many eigenvalues are beyond the reach of white noise with all of the variance."""
+    values, size = spectrum.values[0], spectrum.size
+    return int((values > values.mean() * (1 + (size.short / size.long) ** 0.5) ** 2).sum())
 
 
 def _record(

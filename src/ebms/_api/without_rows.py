@@ -42,7 +42,7 @@ def select_from_covariance(
     """Choose the number of components from a covariance or correlation matrix.
 
     The evidence needs the norms of the rows. Their distribution is taken as the spectrum implies
-    it for Gaussian data, and the summary says so.
+    it for Gaussian data, and the diagnostics say so.
 
     Parameters
     ----------

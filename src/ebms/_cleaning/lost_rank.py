@@ -9,11 +9,10 @@ import numpy as np
 from .._base.typing import Floats
 from .._inputs.source import Size
 from .._spectrum.cuts import weigh_cuts
-from .._spectrum.decomposition import Decomposition
 from .._spectrum.laws import quantiles, sphericity
 from .copies import ROOM_FOR_NOISE
-from .dependence import ROUNDED
 
+CLIFF = 0.05  # a ratio of neighbouring eigenvalues
 CROWD = 10  # so many close eigenvalues are not a coincidence among components
 WHITE = 3.0  # sphericity score
 
@@ -42,18 +41,18 @@ def look_inside(values: Floats, size: Size, complex: bool) -> Inside:
     step = gaps[d - 1] > max(np.log(2), 4 * gaps[d : d + crowd // 2].mean())
     # Mixtures of positive parts have one dominant component above the others, without any noise.
     room = crowd >= max(CROWD * (1 + (d == 1)), d)
-    noisy = (white and (step or room)) or (step and room)
-    return Inside(inside, noisy, step and not room)
+    return Inside(
+        inside, step and (white or room), (step and not room) or (white and room and not step)
+    )
 
 
-def rounded_rank(spectrum: Decomposition) -> int | None:
-    """Where a cliff has noise above it, what lies below it is only rounding."""
-    values = spectrum.values[0]
-    cliffs = np.flatnonzero(values[1:] < ROUNDED * values[:-1]) + 1
-    if len(cliffs) == 0 or 3 * cliffs[-1] < 2 * len(values):
-        return None
-    inside = look_inside(values[: cliffs[-1]], spectrum.size, spectrum.source.complex)
-    return int(cliffs[-1]) if inside.noisy else None
+def rounded_rank(values: Floats, size: Size, complex: bool) -> int | None:
+    """Where a late cliff has components and noise above it, what lies below it is only rounding."""
+    cliffs = np.flatnonzero(values[1:] < CLIFF * values[:-1]) + 1
+    for rank in cliffs[3 * cliffs >= 2 * len(values)][:1].tolist():
+        if look_inside(values[:rank], size, complex).noisy:
+            return int(rank)
+    return None
 
 
 def _mismatch(values: Floats, longer: int) -> float:

@@ -88,7 +88,7 @@ def _settled(data: Draft, signs: Screening, scale: bool) -> tuple[Decomposition,
     if singular:
         spectrum = decompose(source, source.size, spectrum.weight, precise=True)
     if found.rank is None:
-        rank = rounded_rank(spectrum) if step else None
+        rank = rounded_rank(spectrum.values[0], spectrum.size, source.complex) if step else None
         return (spectrum, None) if rank is None else within_rank(data, spectrum, rank, False)
     return within_rank(data, spectrum, found.rank, found.low, found.ambiguous_rank is not None)
 

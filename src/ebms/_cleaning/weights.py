@@ -29,6 +29,8 @@ def weighted(data: Clean, weights: Floats, settings: Settings) -> Clean:
     total = weights.sum() if frequencies else kish
     if total < 2 + plain.centred:
         raise check.invalid("sample_weight", weights, "weights that spread over several rows")
+    if np.ptp(weights) == 0 and round(total) == len(weights):
+        return data
     tallied = frequencies and _are_patterns(data.observed, shares, kind)
     worth = round(total if tallied else kish)
     # A row of share s adds s p to one eigenvalue, and the noise reaches sqrt(p / worth) by itself.

@@ -20,6 +20,8 @@ from .ratings import linearised
 
 TINY = 1e-10  # of the mean eigenvalue: a direction below this holds no noise
 MOST_GAIN = 4  # over the typical row: one at the mean, or imputed, only seems free of noise
+MOST_LOSS = 1e12  # finite, for the typical row may be all zeros
+EVEN = 0.2  # if no row's log deviation is further out, another pass over the data gains nothing
 MOST_STEPS = 10
 WILD = 3  # standard errors of a log level, beyond which it is believed whatever the others do
 
@@ -47,8 +49,8 @@ def equalised(
         if not source.tall:
             weight = weight * factors
             gram = source.gram(weight)[0]
-        elif (factors != 1).any():
-            rows = np.where(np.reshape(by_row, (-1, 1)), factors, 1)
+        elif (uneven := by_row & (abs(np.log(factors)).max(axis=1) > EVEN)).any():
+            rows = np.where(uneven[:, None], factors, 1)
             source = source.reweighted(rows)[0]
             gram = source.gram(weight)[0]
     if levels is not None:
@@ -72,7 +74,9 @@ def equalised(
     return Equalised(source.reweighted(rows)[0], weight, rows, gram, resolved)
 
 
-def _long_side_levels(source: RowSource, size: Size, weight: Floats, gram: Floats, expected: Floats | None) -> Floats:
+def _long_side_levels(
+    source: RowSource, size: Size, weight: Floats, gram: Floats, expected: Floats | None
+) -> Floats:
     """With A = (G + eta I)^-1, the length of Az / (1 - z'Az) is what the other items cannot predict
     of z; components count for little in it. The log levels are then drawn, as far as chance
     explains their spread, towards their median or a share of what is `expected`."""
@@ -91,10 +95,12 @@ def _long_side_levels(source: RowSource, size: Size, weight: Floats, gram: Float
         slope = (logs * expected).sum(axis=1) / ((expected**2).sum(axis=1) + 1e-9)
         trend = slope.clip(0, 1)[:, None] * expected
         logs -= trend + np.median(logs - trend, axis=1, keepdims=True)
-    logs, chance = np.maximum(logs, -2 * math.log(MOST_GAIN)), 2.5 / size.short
+    logs, chance = logs.clip(-2 * math.log(MOST_GAIN), 2 * math.log(MOST_LOSS)), 2.5 / size.short
     beyond = np.maximum(logs - WILD * math.sqrt(chance), 0)
     share = np.maximum(1 - chance / ((logs - beyond).var(axis=1, keepdims=True) + 1e-300), 0)
-    return np.asarray(np.exp(trend + share * logs + (1 - share) * np.minimum(2 * beyond, logs.clip(0))))
+    return np.asarray(
+        np.exp(trend + share * logs + (1 - share) * np.minimum(2 * beyond, logs.clip(0)))
+    )
 
 
 def _short_side_levels(gram: Floats, typical: Floats, size: Size, source: Source) -> Floats:

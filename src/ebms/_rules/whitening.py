@@ -21,7 +21,9 @@ def suits_components(views: Views, major: Ints) -> Bools:
     given, equalised = views.given, views.equalised
     if equalised is None or views.noise != "auto":
         return np.zeros(len(major), bool)
-    room = np.maximum(2 * views.size.short // 3, major)  # the last few eigenvalues always look white
+    room = np.maximum(
+        2 * views.size.short // 3, major
+    )  # the last few eigenvalues always look white
     cut = equalised.cuts.likeliest
     explains = views.resolved & ~views.ratings & (equalised.cuts.white_after(room) > 0.5)
     explains &= (major <= cut) & (cut <= np.maximum(given.cuts.likeliest, major))
@@ -29,6 +31,8 @@ def suits_components(views: Views, major: Ints) -> Bools:
     needed = uneven & (given.cuts.white_after(room) < RULED_OUT)
     for side in given.rows, given.columns:
         if side is not None:
-            leverage = side.sums[np.arange(len(major)), np.minimum(major, side.sums.shape[1] - 1), TOP]
+            leverage = side.sums[
+                np.arange(len(major)), np.minimum(major, side.sums.shape[1] - 1), TOP
+            ]
             needed |= (leverage > ALONE) & (cut == major) & (given.cuts.likeliest > major)
     return np.asarray(explains & needed)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.typing import Bools, Floats, Ints
+from .._cleaning.lost_rank import rounded_rank
 from .._inputs.source import Size
 from .._spectrum.cuts import COLOURED, weigh_cuts
 from .._spectrum.laws import law
@@ -83,11 +84,22 @@ def _estimate(values: Floats, dof: int, varying: Ints, is_complex: bool) -> Esti
     # A matrix that fills at most half of its dimensions has no noise, and stays as it is.
     gains = (np.arange(values.shape[1]) < ranks[:, None]).astype(float)
     found = Estimate(gains, np.zeros(len(values)), ranks.copy(), np.zeros(len(values), bool))
-    noisy = (ranks > 1) & (2 * ranks > sizes)
-    for m, length in set(zip(ranks[noisy].tolist(), longer[noisy].tolist(), strict=True)):
-        alike = np.flatnonzero(noisy & (ranks == m) & (longer == length))
-        part = _weigh(values[alike, :m], length, is_complex)
-        gains[alike, :m], found.variance[alike], found.counts[alike], found.crowded[alike] = part
+
+    def weigh(items: Bools) -> None:
+        for m, length in set(zip(ranks[items].tolist(), longer[items].tolist(), strict=True)):
+            alike = np.flatnonzero(items & (ranks == m) & (longer == length))
+            part, gains[alike] = _weigh(values[alike, :m], length, is_complex), 0
+            gains[alike, :m], found.variance[alike], found.counts[alike], found.crowded[alike] = (
+                part
+            )
+
+    weigh((ranks > 1) & (2 * ranks > sizes))
+    rounded = np.zeros(len(values), bool)  # such as a mean of the other variables
+    for i in np.flatnonzero(found.crowded):
+        size = Size(longer[i], longer[i], ranks[i], longer[i])
+        if rank := rounded_rank(values[i, : ranks[i]], size, is_complex):
+            ranks[i], rounded[i] = rank, True
+    weigh(rounded)
     return found
 
 
@@ -95,7 +107,8 @@ def _weigh(values: Floats, dof: int, is_complex: bool) -> Estimate:
     """Whatever is not white noise must be kept, so none of it is put down to coloured noise."""
     m = values.shape[1]
     cuts = weigh_cuts(values, Size(dof, dof, m, dof), is_complex, only_white=True)
-    posterior = cuts.posterior(slice(COLOURED))
+    posterior = cuts.posterior(slice(COLOURED)) / np.arange(1, m + 1)  # a prior with no scale
+    posterior /= posterior.sum(axis=1, keepdims=True)
     used, expected = _noise_sums(dof, m)
     variance = (posterior * np.cumsum(values[:, ::-1], axis=1)[:, used - 1] / expected).sum(axis=1)
     present = 1 - np.cumsum(posterior, axis=1)

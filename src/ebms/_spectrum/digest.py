@@ -27,7 +27,9 @@ class Digest(NamedTuple):
     lag: Floats  # of the rows: the sum of z[i] . z[i - 1]
 
 
-def digests(spectrum: Decomposition, of_rows: bool) -> tuple[Digest | None, Digest | None, Floats | None]:
+def digests(
+    spectrum: Decomposition, of_rows: bool
+) -> tuple[Digest | None, Digest | None, Floats | None]:
     """Of the rows and of the columns, as far as they are known; and the columns' vectors."""
     source = spectrum.source
     if spectrum.solver is None or source.complex:

@@ -25,7 +25,9 @@ LAYOUT = {
 }
 KINDS = np.concatenate(list(LAYOUT.values()))
 _ENDS = np.cumsum([len(kinds) for kinds in LAYOUT.values()]).tolist()
-BLOCKS = {name: slice(end - len(LAYOUT[name]), end) for name, end in zip(LAYOUT, _ENDS, strict=True)}
+BLOCKS = {
+    name: slice(end - len(LAYOUT[name]), end) for name, end in zip(LAYOUT, _ENDS, strict=True)
+}
 
 
 def features(views: Views) -> Floats:
@@ -45,7 +47,7 @@ def features(views: Views) -> Floats:
         row[:] = fact
     table[BLOCKS["units"]] = np.arcsinh(3 * views.unevenness[:, :1])
     table[BLOCKS["evidence"]] = _of_the_evidence(views, counts)
-    _fill(table, "given", given)
+    _fill(table, "given", given._replace(rows=None) if views.weighted else given)
     if views.equalised is not None:
         facts = np.ones(stack), *np.arcsinh(5 * views.unevenness[:, 1:].T)
         table[BLOCKS["equalising"]] = np.array(facts)[..., None]
@@ -73,4 +75,6 @@ def _fill(table: Floats, name: str, view: View) -> None:
     for side, digest in ("rows", view.rows), ("columns", view.columns):
         if digest is not None:
             out = table[BLOCKS[f"{name} {side}"]]
-            _core.side_features(values, digest.sums, digest.points, digest.length, side == "rows", out)
+            _core.side_features(
+                values, digest.sums, digest.points, digest.length, side == "rows", out
+            )
