@@ -1,4 +1,4 @@
-"""Simulations of what goes wrong in real data. Each returns the data, their major count and options."""
+"""Simulations of what goes wrong in real data. Each gives data, their major count and options."""
 
 import numpy as np
 from corpus import spans, z_scores
@@ -182,6 +182,11 @@ def relatives(rng):
         first = rng.integers(n - 1)
         kin = chances[:, first : first + rng.choice([2, 2, 3, 4, 6])]
         kin[:] = np.where(rng.random(kin.shape) < rng.uniform(0.3, 0.8), kin[:, :1], kin)
+    for _ in range(rng.poisson(sometimes(rng, 0.3, 0, n / 30))):  # two parents and their children
+        family = np.flatnonzero(group == rng.integers(d + 1))
+        family = rng.permutation(family)[: rng.integers(3, 8)]
+        for child in family[2:]:
+            chances[:, child] = np.where(rng.random((2, p)) < 0.5, *chances[:, family[:2]])
     linked = rng.random(p) < sometimes(rng, 0.4, 0, 0.6)
     chances = np.where(
         linked & (rng.random(chances.shape) < 0.8), chances[..., np.arange(p) // 4], chances

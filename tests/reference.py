@@ -1,11 +1,11 @@
 """The formulas of docs/method.rst, written slowly and plainly."""
 
 import numpy as np
+from ebms._rules.constants import EVIDENCE, TIERS
 from scipy import stats
 from scipy.special import gammaln, logsumexp, softmax
 
 import ebms
-from ebms._rules.constants import EVIDENCE, TIERS
 
 
 def rescaled(X, paper):

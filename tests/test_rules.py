@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 import reference
+from ebms._rules.constants import TIERS
 from helpers import codes, ignore_doubts
 from scipy.special import logsumexp, softmax
 
 import ebms
 from ebms import _core
 from ebms._rules import guarded, paper, tiers
-from ebms._rules.constants import TIERS
 from ebms.simulate import isotropic, spiked
 
 pytestmark = ignore_doubts

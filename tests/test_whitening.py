@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from ebms._pipeline.fit import fit_prepared
+from ebms._pipeline.prepare import prepare
 from helpers import ignore_doubts
 from scipy import sparse
 from scipy.signal import lfilter, savgol_filter
@@ -9,8 +11,6 @@ from scipy.signal import lfilter, savgol_filter
 import ebms
 from ebms._inputs.convert import as_table
 from ebms._inputs.dense import DenseSource
-from ebms._pipeline.fit import fit_prepared
-from ebms._pipeline.prepare import prepare
 from ebms._settings import Settings
 from ebms._spectrum.decomposition import decompose
 from ebms.simulate import spiked

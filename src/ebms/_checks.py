@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,7 +41,7 @@ NOTES = {
 class Finding(NamedTuple):
     code: str
     found: Any  # for each item, or for all
-    details: dict[str, Any] = {}  # for the message; an array has an entry for each item
+    details: Mapping[str, Any] = {}  # for the message; an array has an entry for each item
 
 
 Findings = tuple[Finding, ...]

@@ -22,11 +22,11 @@ def log_bessel_k(nu: Floats, z: Floats, out: Floats) -> None: ...
 def compress(norms: Floats) -> Floats:
     """Log radii and weights, shape (2, nodes), that stand for finite positive norms."""
 
-def pool_norms(squares: Floats, features: float, rows: float) -> tuple[Floats, Ints]:
+def pool_norms(squares: Floats, features: float, rows: float, rough: bool) -> tuple[Floats, Ints]:
     """Nodes (B, 2, room) and their counts, for norms rescaled to a mean square of `features`.
 
     The weights sum to `rows`. A norm of nearly 0 becomes the next smallest, so that a row at
-    the mean cannot make the evidence infinite.
+    the mean cannot make the evidence infinite. `rough` nodes are fewer, and right to 1e-4.
     """
 
 def evidence(
@@ -62,7 +62,7 @@ def choose(
     """Find the best phi for each plausible candidate, or else keep the sharpest curve.
 
     Returns the noise estimates, each candidate's merit or that curve, and the best phi, shape
-    (B, 3, m); the status bits; and the last data set's grid: phi, width, criterion and peak.
+    (B, 3, m); the status bits; and, for a stack of one, its grid: phi, width, criterion, peak.
     """
 
 def moments(x: Floats) -> Floats:
@@ -95,10 +95,18 @@ def spectrum_features(
 ) -> None:
     """Fills (46, B, counts), as in spectrum.h. `logs` and `weights` are those of `Cuts`."""
 
-def side_features(
-    values: Floats, sums: Floats, points: Floats, length: float, of_rows: bool, out: Floats
+def spread_features(sums: Floats, length: float, of_rows: bool, out: Floats) -> None:
+    """Fills (11, B, vectors), as in digest.h."""
+
+def cluster_features(
+    values: Floats, points: Floats, length: float, of_rows: bool, out: Floats
 ) -> None:
-    """Fills (35, B, counts) for the counts that have vectors, as in clusters.h."""
+    """Fills (25, B, vectors), as in clusters.h."""
+
+def sharpness(
+    values: Floats, rows: float, features: float, nodes: Floats, counts: Ints, candidates: int
+) -> Floats:
+    """How sharply the paper's evidence peaks at each candidate, where it does: (B, candidates)."""
 
 def tally(x: Floats, weights: Floats | None) -> Floats:
     """Each column's distinct values and their weights, as in levels.h: (2, B, p, 13)."""

@@ -16,6 +16,7 @@ PHI_EDGE = EBMS_PHI_EDGE
 cdef enum:
     CELLS_AT_ONCE = 1024
     EXACT = 30  # relative error exp(-30) = 1e-13
+    ROUGH = 10
     MOST_NODES = 480  # ten full panels, since pool_norms keeps the radii within a factor of e^40
 
 cdef const ebms_simd *simd
@@ -67,7 +68,7 @@ def compress(const double[::1] norms):
     return room[2:, :count].copy()
 
 
-def pool_norms(const double[:, ::1] squares, double features, double rows):
+def pool_norms(const double[:, ::1] squares, double features, double rows, bint rough):
     cdef ptrdiff_t b, i, n = squares.shape[1]
     nodes = np.zeros((squares.shape[0], 2, min(n, MOST_NODES)))
     sizes = np.empty(squares.shape[0], dtype=np.intp)
@@ -87,7 +88,7 @@ def pool_norms(const double[:, ::1] squares, double features, double rows):
                     least = squares[b, i]
             for i in range(n):
                 work[0, i] = sqrt(max(squares[b, i], least) * scale)
-            counts[b] = simd.compress(&work[0, 0], n, EXACT, &work[1, 0],
+            counts[b] = simd.compress(&work[0, 0], n, ROUGH if rough else EXACT, &work[1, 0],
                                       &out[b, 0, 0], &out[b, 1, 0])
             for i in range(counts[b]):
                 out[b, 1, i] *= rows / n
@@ -154,7 +155,7 @@ def choose(const double[:, ::1] values, double rows, double features,
             and (plausible is None or (plausible.shape[0] == size and plausible.shape[1] == m)),
             "shapes disagree")
     cdef ebms_rule rule = ebms_rule(paper, own_grid is not None,
-                                    ebms_spacing(spacing[0], spacing[1], spacing[2]), first, last)
+                                    ebms_spacing(spacing[0], spacing[1], spacing[2]), first, last, size > 1)
     points = np.empty((4, own_grid.shape[1] if rule.own_grid else ebms_grid_capacity(m, rule.spacing)))
     cdef double[:, ::1] room = points
     if rule.own_grid:

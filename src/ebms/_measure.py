@@ -10,18 +10,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._base.typing import Bools, Floats
+from ._base.typing import Bools, Floats, Ints
 from ._cleaning.clean import Clean
-from ._inputs.source import Size
+from ._inputs.source import Levels, Size
 from ._noise.equalise import equalised
 from ._noise.whitening import Whitened, Whitening
 from ._settings import Settings
 from ._spectrum.cuts import Cuts, weigh_cuts
-from ._spectrum.decomposition import of_gram
-from ._spectrum.digest import Digest, digests
+from ._spectrum.decomposition import Decomposition, of_gram
+from ._spectrum.digest import TOP, Digest, digests
 from ._spectrum.norms import Nodes
 
 STANDARDISED = 1e-3  # the greatest deviation of the columns' log spreads
+SURELY_WHITE = 0.8
+LONE = 0.7  # the leverage of a row or a column that is a component by itself
 
 
 class View(NamedTuple):
@@ -34,7 +36,8 @@ class View(NamedTuple):
 
 class Views(NamedTuple):
     given: View  # after any noise model that was declared
-    equalised: View | None
+    closer: Ints  # the items that get a closer look: at their clusters, and in the second view
+    equalised: View | None  # of those items
     resolved: Bools  # the items for which `equalised` means something
     nodes: Nodes  # the norms of the rows, as given
     noise: str  # the option, which says whether a model has whitened what is given
@@ -61,34 +64,44 @@ def measure(data: Clean, whitened: Whitened, settings: Settings) -> Views:
         )
         standardised = np.abs(mean) < 2 * STANDARDISED + 1 / size.dof
     weighted = data.weights is not None and data.weights.counted
-    second, resolved, ratings = None, np.zeros(count, bool), np.zeros(count, bool)
-    wanted = settings.noise == "ordinal" or (settings.noise == "auto" and settings.rule != "paper")
-    if wanted and source.has_columns and not source.truncated and data.noise_free_rank is None:
-        if data.levels is not None and settings.noise == "auto":
-            ratings = data.levels.ratings
-        second, resolved = _equalised(data, whitened, ratings, weighted)
+    given, closer, second = _view(whitened), np.arange(count), None
+    resolved, ratings = np.zeros((2, count), bool)
+    auto = settings.noise == "auto" and settings.rule != "paper"
+    can_equalise = source.has_columns and not source.truncated and data.noise_free_rank is None
+    if auto and can_equalise:
+        ratings = ratings if data.levels is None else data.levels.ratings
+        closer = np.flatnonzero(ratings | ~plainly_white(given))
+    elif settings.noise in ("auto", "equal") and not auto:  # no direction is special to the model
+        closer = closer[:0]
+    if can_equalise and len(closer) and (auto or settings.noise == "ordinal"):
+        part = spectrum.take(closer)
+        levels = data.levels.take(closer) if data.levels and ratings.any() else None
+        second, resolved[closer] = _equalised(part, levels, ratings[closer] | weighted)
         columns, rows = second.whitened.whitening.columns, second.whitened.whitening.rows
-        unevenness[:, 1] = (np.log(columns) - np.log(spectrum.weight)).std(axis=1)
-        unevenness[:, 2] = 0 if rows is None else np.log(rows).std(axis=1)
+        unevenness[closer, 1] = (np.log(columns) - np.log(part.weight)).std(axis=1)
+        unevenness[closer, 2] = 0 if rows is None else np.log(rows).std(axis=1)
     return Views(
-        _view(whitened),
-        second,
-        resolved,
-        nodes,
-        settings.noise,
-        weighted,
-        ratings,
-        standardised,
+        given, closer, second, resolved, nodes, settings.noise, weighted, ratings, standardised,
         unevenness,
-    )
+    )  # fmt: skip
 
 
-def _equalised(data: Clean, given: Whitened, ratings: Bools, weighted: bool) -> tuple[View, Bools]:
-    """A row at the end of a rating scale only seems quiet, and sample weights must stay as they are."""
-    spectrum, levels = given.spectrum, data.levels
-    by_row = ~ratings & (not (weighted or spectrum.source.complex))
+def plainly_white(view: View) -> Bools:
+    """Whether white noise begins at one clear place, with no lone row or column above it."""
+    cuts, chances = view.cuts.likeliest, view.cuts.posterior()
+    plain = (chances.max(axis=1) > SURELY_WHITE) & (view.cuts.white_after(cuts) > SURELY_WHITE)
+    plain &= 2 * cuts < view.whitened.spectrum.size.short
+    for side in view.rows, view.columns:
+        if side is not None:
+            last = np.minimum(cuts, side.sums.shape[1] - 1)
+            plain &= side.sums[np.arange(len(cuts)), last, TOP] < LONE
+    return np.asarray(plain)
+
+
+def _equalised(spectrum: Decomposition, levels: Levels | None, fixed: Bools) -> tuple[View, Bools]:
+    """Rows stay `fixed` under sample weights, and in ratings, where an extreme one seems quiet."""
     source, weight, rows, gram, resolved = equalised(
-        spectrum, by_row, levels if ratings.any() else None
+        spectrum, ~(fixed | spectrum.source.complex), levels
     )
     found = of_gram(source, spectrum.size, weight, gram)
     return _view(Whitened(found, Whitening(weight, rows)), of_rows=False), resolved

@@ -135,7 +135,7 @@ def _surface(fit: Fit, choice: Choice, settings: Settings) -> Surface:
         measured=counted.measured,
         counted_values=None if shown is raw else shown.values[0],
         log_factors=unlimited,
-        reasons=None if table is None else reasons(table[0], answer.log_major[0]),
+        reasons=None if table is None else reasons(table, answer.log_major[0]),
     )
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from ebms._noise.white import completed, quantiles
 from helpers import codes, ignore_doubts
 from kinds import assert_mostly, counts, draws, measured
 from scipy import sparse
@@ -9,7 +10,6 @@ from scipy import sparse
 import ebms
 from ebms import select_from_eigenvalues
 from ebms._base import arguments
-from ebms._noise.white import completed, quantiles
 
 pytestmark = ignore_doubts
 

@@ -11,7 +11,7 @@ import corpus
 import numpy as np
 
 import ebms
-from ebms._rules.default.features import features
+from ebms._rules.default.features import dense, features
 
 from .simulations import DESIGNS
 
@@ -40,7 +40,13 @@ def stop(data, views, settings):
 def example(call, low, high, detectable, rng, **labels):
     """Where the detectable count is unknown, the laws of noise in both views stand in for it."""
     views = None
-    with mock.patch("ebms._run.decide", stop), suppress(ValueError), warnings.catch_warnings():
+    both_views = mock.patch("ebms._measure.SURELY_WHITE", np.inf)
+    with (
+        mock.patch("ebms._run.decide", stop),
+        both_views,
+        suppress(ValueError),
+        warnings.catch_warnings(),
+    ):
         warnings.simplefilter("ignore")
         try:
             call()
@@ -62,7 +68,7 @@ def example(call, low, high, detectable, rng, **labels):
     counts = np.r_[counts, drawn]
     target = target[counts] * np.exp(offset)
     arrays = (
-        features(views)[0, counts],
+        dense(features(views))[0, counts],
         offset,
         (low <= counts) & (counts <= high),
         target / target.sum(),

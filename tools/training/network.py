@@ -23,23 +23,24 @@ class Plan(NamedTuple):
 
 
 # The blocks that are missing for each kind of input, and how often an example is shown that way.
-EQUALISED = "equalising", "equalised", "equalised columns"
+EQUALISED = "equalising", "equalised spectrum", "equalised spread", "equalised clusters"
+CLUSTERS = "clusters of rows", "clusters of columns"
+ROWS = "spread of rows", "clusters of rows"
 MASKS = {
-    (): 0.78,
-    EQUALISED: 0.09,  # equal noise, or a large sparse matrix
-    ("given rows",): 0.06,  # a covariance matrix
-    (*EQUALISED, "given rows"): 0.01,
-    (*EQUALISED, "given rows", "given columns", "units"): 0.06,  # eigenvalues
+    (): 0.76,
+    EQUALISED: 0.04,  # a large sparse matrix
+    (*EQUALISED, *CLUSTERS): 0.08,  # equal noise
+    ROWS: 0.06,  # a covariance matrix
+    (*EQUALISED, *CLUSTERS, *ROWS): 0.01,
+    (*EQUALISED, *CLUSTERS, *ROWS, "spread of columns", "units"): 0.05,  # eigenvalues
 }
 
 
 def families():
-    """Each feature's family: its block and reason, with the spread apart from the clusters."""
+    """Each feature's family: its block and its reason."""
     names = np.array(KINDS, object)
     for block, span in BLOCKS.items():
         names[span] += block
-        if block.endswith(("rows", "columns")):
-            names[span][:11] += "spread"
     return np.unique(names, return_inverse=True)[1]
 
 
@@ -82,14 +83,13 @@ def fit(pool, plan, seed, left_out=None):
         _member(pool, shares, plan, np.random.default_rng([seed, j])) for j in range(plan.members)
     ]
     first, first_bias, second, second_bias, last, direct = zip(*members, strict=True)
-    first = np.hstack(first) / pool.deviation[:, None]
+    first = np.hstack([*first, np.mean(direct, axis=0)]) / pool.deviation[:, None]
     weights = {
         "first": first,
-        "first_bias": np.hstack(first_bias) - pool.mean @ first,
-        "second": block_diag(*second),
+        "first_bias": np.hstack([*first_bias, [0, 0]]) - pool.mean @ first,
+        "second": block_diag(*second, np.zeros((2, 0))),
         "second_bias": np.hstack(second_bias),
         "last": np.vstack(last) / plan.members,
-        "direct": np.mean(direct, axis=0) / pool.deviation[:, None],
     }
     return {name: array.astype(np.float32) for name, array in weights.items()}
 

@@ -36,7 +36,7 @@ def judged(X, options, low, high):
 
 def using(weights):
     doubles = {name: array.astype(float) for name, array in weights.items()}
-    return mock.patch("ebms._rules.default.scorer.weights", lambda: doubles)
+    return mock.patch("ebms._rules.default.scorer.weights", return_value=doubles)
 
 
 def real(weights, folder, source, draws, seed):

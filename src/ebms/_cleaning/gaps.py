@@ -13,6 +13,8 @@ from .draft import Draft
 from .impute import impute
 from .screen import LARGEST_VALUE, in_range
 
+MOSTLY_MISSING = 0.4
+
 
 def handle_gaps(data: Draft, source: RowSource, missing: str) -> None:
     _drop_or_fill(data, source, missing)
@@ -63,7 +65,7 @@ def _drop_or_fill(data: Draft, source: RowSource, missing: str) -> None:
     if max(np.fmax.reduce(values, None), -np.fmin.reduce(values, None)) > LARGEST_VALUE:
         raise _too_large(data.columns, np.nanmax(np.abs(values), axis=0) > LARGEST_VALUE)
     data.note("missing_imputed", count=cells, share=cells / values.size)
-    if cells > 0.4 * values.size:
+    if cells > MOSTLY_MISSING * values.size:
         data.note("mostly_missing", share=cells / values.size)
     data.observed = data.source
     data.source = DenseSource(impute(values, source.centred), source.centred, data.source.epsilon)

@@ -67,7 +67,7 @@ def _set_aside_constants(data: Draft) -> None:
 
 
 def _settled(data: Draft, signs: Screening, scale: bool) -> tuple[Decomposition, int | None] | None:
-    """The spectrum to count, and its rank if it has no noise; or None if something was set aside."""
+    """The spectrum to count, and its rank if it has no noise; None if something was set aside."""
     source, spectrum, singular, step = data.source, signs.spectrum, signs.singular[0], signs.step[0]
     short_side, long_side = ("columns", "rows") if source.tall else ("rows", "columns")
     if signs.repeats[0] and len(which := copies(_cells(data), data.observed or _cells(data))):
@@ -113,7 +113,7 @@ def within_rank(
 def _as_constraints(
     data: Draft, spectrum: Decomposition, found: Dependence, scale: bool
 ) -> Decomposition | None:
-    """The spectrum under the relations, if its noise is whiter than with an item of each removed."""
+    """The spectrum under the relations, if its noise is whiter than without an item of each."""
     source, count = spectrum.source, len(found.redundant)
     if (rank := found.ambiguous_rank) is not None:
         _, noisy, doubtful = look_inside(spectrum.values[0, :rank], source.size, source.complex)

@@ -24,10 +24,6 @@ class Screening(NamedTuple):
     singular: Bools
     step: Bools
 
-    @property
-    def ordinary(self) -> Bools:
-        return ~(self.repeats | self.singular | self.step)
-
 
 def in_range(source: Source) -> Bools:
     moments = source.moments

@@ -13,8 +13,8 @@ from ..diagnostics._entry import NO_ACTION
 WIDTH = 88
 # A summary names the noise model in its own lines, and these notes ask nothing of the reader.
 UNPRINTED = (
-    "columns_equalised", "rows_equalised", "neighbours_whitened", "known_noise", "counts_biwhitened",
-    "polychoric", "noise_not_white", "implied_norms",
+    "columns_equalised", "rows_equalised", "neighbours_whitened", "known_noise",
+    "counts_biwhitened", "polychoric", "noise_not_white", "implied_norms",
 )  # fmt: skip
 
 Block = tuple[str, Any]

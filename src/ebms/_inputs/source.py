@@ -63,6 +63,9 @@ class Levels(NamedTuple):
     values: Floats
     counts: Floats
 
+    def take(self, items: Ints) -> Levels:
+        return Levels(self.values[items], self.counts[items])
+
     @property
     def few(self) -> Bools:
         return np.isnan(self.values[..., -1])

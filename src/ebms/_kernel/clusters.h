@@ -2,164 +2,185 @@
  *
  * On k vectors, columns form k clusters of lines through the origin, as the items of k scales do.
  * Rows get a constant as one more vector, and form k + 1 clusters. Pivots seed the clusters, as in
- * Damle, Minden and Ying (2019), and Lloyd's steps follow. No step depends on order or signs. */
+ * Damle, Minden and Ying (2019), and Lloyd's steps follow. No step depends on order or signs.
+ * Each vector lane holds another data set. */
 #pragma once
 #include "spectrum.h"
 
-#define AXES 16 /* room for the vectors and the constant */
-#define BATCH 16
+#define AXES (EBMS_VECTORS + 1)
 #define LLOYD 3
-#define EACH_POINT SIMD() for (int v = 0; v < BATCH; v++)
-#define EACH_AXIS SIMD() for (int a = 0; a < AXES; a++)
 #define MEASURES 8
+#define NEARBY 16 /* points that stay in cache between the two halves of a step */
+#define EACH_AXIS UNROLL for (int a = 0; a < r; a++)
+
+typedef vector point[AXES];
 
 typedef struct {
-    int count, room, constant;
-    double by_point[EBMS_POINTS][AXES];
-    float by_axis[AXES][EBMS_POINTS]; /* single precision is enough to choose pivots and clusters */
+    point *x;
+    vector *leverage, *left;
+    int count;
 } cloud;
 
 typedef struct {
-    double sum[AXES][AXES], weight[AXES], square[AXES]; /* of w x, |w| and w^2 over each cluster */
+    point sum[AXES], weight, square; /* of w x, |w| and w^2 over each cluster */
 } clusters;
 
-static void seed_clusters(const cloud *x, int r, const float *leverage, clusters *found) {
-    float left[EBMS_POINTS], along[AXES][EBMS_POINTS];
-    memcpy(left, leverage, sizeof(float) * (size_t)x->room);
+INLINE vector inner(const vector *x, const vector *y, const int r) {
+    vector sum = {0};
+    EACH_AXIS sum += x[a] * y[a];
+    return sum;
+}
+
+INLINE void seed_clusters(const cloud *c, const int r, clusters *found) {
+    const vector zero = {0};
+    vector top = zero - 1, place = zero;
+    point basis[AXES];
+    for (int i = 0; i < c->count; i++) {
+        const vector left = c->left[i] = c->leverage[i] += c->x[i][r - 1] * c->x[i][r - 1];
+        place = PICK(left > top, zero + i, place), top = larger(left, top);
+    }
     for (int j = 0; j < r; j++) {
-        float top = 0;
-        int pivot = 0;
-        SIMD(reduction(max : top)) for (int i = 0; i < x->room; i++) top = left[i] > top ? left[i] : top;
-        while (pivot < x->count - 1 && left[pivot] < top) pivot++;
-        EACH_AXIS found->sum[j][a] = x->by_point[pivot][a];
-        const float scale = 1 / sqrtf(top + 1e-20f);
-        for (int i = 0; i < x->room && j < r - 1; i += BATCH) {
-            float d[BATCH] = {0};
-            for (int a = 0; a < r; a++) EACH_POINT d[v] += x->by_axis[a][pivot] * x->by_axis[a][i + v];
-            for (int a = 0; a < j; a++) EACH_POINT d[v] -= along[a][pivot] * along[a][i + v];
-            EACH_POINT d[v] *= scale, along[j][i + v] = d[v], left[i + v] -= d[v] * d[v];
+        point pivot;
+        for (int v = 0; v < WIDTH; v++) EACH_AXIS LANE(found->sum[j][a]) = LANE(c->x[(int)LANE(place)][a]);
+        EACH_AXIS pivot[a] = found->sum[j][a];
+        for (int l = 0; l < j; l++) {
+            const vector along = inner(basis[l], found->sum[j], r);
+            EACH_AXIS pivot[a] -= along * basis[l][a];
+        }
+        const vector scale = 1 / root(inner(pivot, pivot, r) + 1e-12);
+        EACH_AXIS basis[j][a] = pivot[a] *= scale;
+        top = zero - 1;
+        for (int i = 0; i < c->count && j < r - 1; i++) {
+            const vector d = inner(pivot, c->x[i], r), left = c->left[i] -= d * d;
+            place = PICK(left > top, zero + i, place), top = larger(left, top);
         }
     }
 }
 
 /* A row weighs 1 in its cluster, and a column its loading on the cluster's line. */
-static void lloyd_step(const cloud *x, int r, clusters *found) {
-    double unit[AXES][AXES];
-    float direction[AXES][AXES];
+INLINE void lloyd_step(const cloud *c, const int r, int constant, clusters *found) {
+    const vector zero = {0};
+    point unit[AXES], own;
     for (int j = 0; j < r; j++) {
-        const double scale = 1 / sqrt(dot(found->sum[j], found->sum[j], r) + 1e-300);
-        EACH_AXIS unit[j][a] = a < r ? found->sum[j][a] * scale : 0, direction[j][a] = (float)unit[j][a];
+        const vector scale = 1 / root(inner(found->sum[j], found->sum[j], r) + 1e-300);
+        EACH_AXIS unit[j][a] = found->sum[j][a] * scale, found->sum[j][a] = zero;
+        found->weight[j] = found->square[j] = zero;
     }
-    memset(found, 0, sizeof *found);
-    for (int i = 0; i < x->room; i += BATCH) {
-        float best[BATCH];
-        int nearest[BATCH] = {0};
-        EACH_POINT best[v] = -1e30f;
+    for (int start = 0; start < c->count; start += NEARBY) {
+        const int count = c->count - start < NEARBY ? c->count - start : NEARBY;
+        point *x = c->x + start;
+        vector best[NEARBY], loading[NEARBY], nearest[NEARBY];
+        for (int i = 0; i < count; i++) best[i] = zero - 1e30, loading[i] = nearest[i] = zero;
         for (int j = 0; j < r; j++) {
-            float d[BATCH] = {0};
-            for (int a = 0; a < r; a++) EACH_POINT d[v] += direction[j][a] * x->by_axis[a][i + v];
-            if (!x->constant) EACH_POINT d[v] = fabsf(d[v]);
-            EACH_POINT nearest[v] = d[v] > best[v] ? j : nearest[v], best[v] = d[v] > best[v] ? d[v] : best[v];
+            EACH_AXIS own[a] = unit[j][a];
+            for (int i = 0; i < count; i++) {
+                const vector d = inner(own, x[i], r), near = larger(d, d * (constant ? 1.0 : -1.0));
+                nearest[i] = PICK(near > best[i], zero + j, nearest[i]);
+                loading[i] = PICK(near > best[i], d, loading[i]), best[i] = larger(near, best[i]);
+            }
         }
-        for (int v = 0; v < BATCH && i + v < x->count; v++) {
-            const int j = nearest[v];
-            const double *point = x->by_point[i + v], w = x->constant ? 1 : dot(unit[j], point, AXES);
-            EACH_AXIS found->sum[j][a] += w * point[a];
-            found->weight[j] += fabs(w), found->square[j] += w * w;
+        for (int i = 0; i < count && constant; i++) loading[i] = zero + 1;
+        for (int j = 0; j < r; j++) {
+            vector weight = found->weight[j], square = found->square[j];
+            EACH_AXIS own[a] = found->sum[j][a];
+            for (int i = 0; i < count; i++) {
+                const vector w = PICK(nearest[i] == j, loading[i], zero);
+                EACH_AXIS own[a] += w * x[i][a];
+                weight += larger(w, -w), square += w * w;
+            }
+            EACH_AXIS found->sum[j][a] = own[a];
+            found->weight[j] = weight, found->square[j] = square;
         }
     }
+}
+
+/* With r known to the compiler, a cluster's sums stay in registers. */
+static void find_clusters(const cloud *c, int r, int constant, clusters *found) {
+#define WITH(r) case r: seed_clusters(c, r, found); for (int step = 0; step < LLOYD; step++) lloyd_step(c, r, constant, found); break;
+    switch (r) { WITH(1) WITH(2) WITH(3) WITH(4) WITH(5) WITH(6) WITH(7) WITH(8) WITH(9) WITH(10) WITH(11) WITH(12) WITH(13) }
 }
 
 /* How well the clusters span the vectors, on average, for the worst cluster and for the worst
  * direction; the smallest cluster's size and share; the greatest and the mean correlation between
- * clusters; and the weakest cluster's variance, or contrast's, over the next eigenvalue. */
-static void rate_clusters(const cloud *x, int r, const clusters *found, const double *values, double next,
-                          double length, double *out) {
-    const int c = x->constant;
-    double unit[AXES][AXES], weighted[AXES][AXES], overlap[AXES][AXES] = {{0}}, covariance[AXES][AXES], scale[AXES];
-    double fit = 0, worst = 1, smallest = INFINITY, top = 0, mean = 0, weakest = INFINITY, loosest = 0;
+ * clusters; and the weakest cluster's variance, or contrast's, over the next eigenvalue.
+ * `values` are the axes' eigenvalues over the first, with 0 for the constant. */
+static void rate_clusters(const clusters *found, int r, int c, const vector *values, vector next, double count,
+                          double length, vector *out) {
+    const vector zero = {0};
+    point unit[AXES], weighted, overlap[AXES], scale, variance;
+    vector fit = zero, worst = zero + 1, smallest = zero + 1e300, weakest = smallest, top = zero, mean = zero, loosest = zero;
     for (int j = 0; j < r; j++) {
-        scale[j] = 1 / sqrt(found->square[j] + 1e-30);
-        for (int a = 0; a < AXES; a++) {
-            unit[j][a] = a < r ? found->sum[j][a] * scale[j] : 0;
-            weighted[j][a] = a >= c && a < r ? unit[j][a] * values[a - c] / values[0] : 0;
-        }
-        for (int l = 0; l <= j; l++) overlap[j][l] = overlap[l][j] = dot(unit[j], unit[l], AXES), covariance[j][l] = dot(weighted[j], unit[l], AXES);
-        const double members = found->weight[j] * scale[j];
-        fit += overlap[j][j], worst = fmin(worst, overlap[j][j]), smallest = fmin(smallest, members * members);
-        if (!c) weakest = fmin(weakest, covariance[j][j]);
+        scale[j] = 1 / root(found->square[j] + 1e-30);
+        for (int a = 0; a < r; a++) unit[j][a] = found->sum[j][a] * scale[j], weighted[a] = unit[j][a] * values[a];
+        const vector members = found->weight[j] * scale[j];
+        overlap[j][j] = inner(unit[j], unit[j], r), variance[j] = inner(weighted, unit[j], r);
+        fit += overlap[j][j], worst = smaller(worst, overlap[j][j]), smallest = smaller(smallest, members * members);
+        if (!c) weakest = smaller(weakest, variance[j]);
         for (int l = 0; l < j; l++) {
-            const double correlation = covariance[j][l] / sqrt(covariance[j][j] * covariance[l][l] + 1e-300), a = scale[j], b = scale[l];
-            const double contrast = (covariance[j][j] * a * a + covariance[l][l] * b * b - 2 * covariance[j][l] * a * b) / (a * a + b * b);
-            const double signed_ = c ? correlation : fabs(correlation);
-            top = signed_ > top ? signed_ : top, mean += fabs(correlation) * 2 / (r * (r - 1));
-            if (c && contrast < weakest) weakest = contrast;
+            const vector shared = inner(weighted, unit[l], r), a = scale[j], b = scale[l];
+            const vector correlation = shared / root(variance[j] * variance[l] + 1e-300), size = larger(correlation, -correlation);
+            overlap[j][l] = overlap[l][j] = inner(unit[j], unit[l], r);
+            top = larger(top, larger(correlation, correlation * (c ? 1.0 : -1.0))), mean += size * (2.0 / (r * (r - 1)));
+            if (c) weakest = smaller(weakest, (variance[j] * a * a + variance[l] * b * b - 2 * shared * a * b) / (a * a + b * b));
         }
         overlap[j][j] += 0.02;
     }
     for (int j = 0; j < r; j++) { /* Gauss and Jordan's inverse, in place */
-        double row[AXES];
-        const double pivot = 1 / overlap[j][j];
-        EACH_AXIS row[a] = (a == j ? 1 : overlap[j][a]) * pivot;
+        const vector pivot = 1 / overlap[j][j];
+        overlap[j][j] = zero + 1;
+        for (int a = 0; a < r; a++) overlap[j][a] *= pivot;
         for (int i = 0; i < r; i++) {
-            const double factor = overlap[i][j];
-            EACH_AXIS overlap[i][a] = i == j ? row[a] : (a == j ? 0 : overlap[i][a]) - factor * row[a];
+            if (i == j) continue;
+            const vector factor = overlap[i][j];
+            overlap[i][j] = zero;
+            for (int a = 0; a < r; a++) overlap[i][a] -= factor * overlap[j][a];
         }
     }
-    for (int j = 0; j < r; j++) loosest = fmax(loosest, overlap[j][j]);
-    out[0] = log(fmax(r - fit, 0) / (r - c) + 0.02), out[1] = log(1.02 - worst), out[2] = log(fmax(loosest - 0.98, 0) + 0.02);
-    out[3] = log1p(smallest * length / x->count), out[4] = log(smallest * r / x->count + 0.02);
-    out[5] = top, out[6] = mean, out[7] = asinh(log(fmax(weakest, 1e-30) * values[0] / next));
+    for (int j = 0; j < r; j++) loosest = larger(loosest, overlap[j][j]);
+    out[0] = larger(r - fit, zero) / (r - c) + 0.02, out[1] = 1.02 - worst, out[2] = larger(loosest - 0.98, zero) + 0.02;
+    out[3] = 1 + smallest * (length / count), out[4] = smallest * (r / count) + 0.02;
+    out[5] = top, out[6] = mean, out[7] = larger(weakest, zero + 1e-30) / next;
+    SIMD() for (int i = 0; i < 5 * WIDTH; i++) ((double *)out)[i] = vlog(((double *)out)[i]);
+    EACH_LANE LANE(out[7]) = squash(vlog(LANE(out[7])));
 }
 
-/* For the counts k below `vectors`: how evenly components k and k + 1 spread, from the `sums` of
- * digest.h; and the clusters on k vectors, with their change from k - 1 and to k + 1.
- * `points` has `count` of the `length` rows or columns. */
-static void side_features(const double *sums, const double *points, ptrdiff_t vectors, ptrdiff_t count, double length,
-                          int constant, const double *values, ptrdiff_t m, double *out, ptrdiff_t stride) {
+/* For each count k below `vectors`, the clusters on k vectors, with their change from k - 1 and to
+ * k + 1. Each of `sets` data sets has m `values`, and `count` of its `length` rows or columns in
+ * `points`. `scratch` has EBMS_CLOUD_ROOM(count) places. */
+static void cluster_features(const double *points, const double *values, ptrdiff_t sets, ptrdiff_t vectors, ptrdiff_t count,
+                             ptrdiff_t m, double length, int constant, double *scratch, double *features, ptrdiff_t stride) {
     const ptrdiff_t cuts = vectors;
-    double table[MEASURES][AXES + 2] = {{0}}, total = 0;
-    for (ptrdiff_t k = 0; k < vectors; k++, sums += EBMS_SUMS) {
-        const double own = sums[0] + 1e-100;
-        total += own;
-        table[0][k + 1] = log(sums[2] / (own * own) * length / 3 + 1e-3);
-        table[1][k + 1] = constant * asinh(fabs(sums[1]) / own * sqrt(length / own)); /* a column's sign is arbitrary */
-        table[2][k + 1] = log(sums[3] * length / (total * total) / (1 + 2.0 / (double)(k + 1)) + 1e-3);
-        table[3][k + 1] = log(1.01 - sums[4] / sqrt(length * total));
-        table[4][k + 1] = fmin(sums[6], 1);
-    }
-    for (int f = 0; f < 5; f++) {
-        table[f][0] = table[f][1];
-        FEATURE(table[f][k]);
-        FEATURE(table[f][k + 1]);
-    }
-    FEATURE(1);
-
-    cloud x;
-    clusters found;
-    float leverage[EBMS_POINTS] = {0};
-    x.count = (int)count, x.room = (int)(count + BATCH - 1) / BATCH * BATCH, x.constant = constant;
-    const double stretch = sqrt(length / (double)count), flat = 1 / sqrt((double)count);
-    for (int a = 0; a < AXES; a++)
-        for (int i = 0; i < x.room; i++) {
-            const double value = i >= count || a >= vectors + constant ? 0 : a < constant ? flat : points[(a - constant) * count + i] * stretch;
-            x.by_point[i][a] = value, x.by_axis[a][i] = (float)value;
+    const double stretch = sqrt(length / (double)count);
+    const vector zero = {0};
+    point *room = (point *)(scratch + (64 - (uintptr_t)scratch % 64) / 8);
+    vector *lines = room[count];
+    const cloud c = {room, lines, lines + count, (int)count};
+    for (ptrdiff_t first = 0; first < sets; first += WIDTH) {
+        vector table[AXES + 1][MEASURES], relative[AXES + 1] = {zero};
+        clusters found;
+        for (int v = 0; v < WIDTH; v++) {
+            const ptrdiff_t set = first + v < sets ? first + v : first;
+            for (ptrdiff_t k = 0; k <= vectors; k++) LANE(relative[constant + k]) = values[set * m + (k < m ? k : m - 1)] / values[set * m];
+            for (ptrdiff_t k = 0; k < vectors; k++)
+                for (ptrdiff_t i = 0; i < count; i++) LANE(c.x[i][constant + k]) = points[(set * vectors + k) * count + i] * stretch;
         }
-    double measures[MEASURES] = {0};
-    for (int k = 0; k <= vectors; k++) {
-        const int r = k + constant;
-        if (r > 0) SIMD() for (int i = 0; i < x.room; i++) leverage[i] += x.by_axis[r - 1][i] * x.by_axis[r - 1][i];
-        if (k > 0 && r < count) {
-            seed_clusters(&x, r, leverage, &found);
-            for (int step = 0; step < LLOYD; step++) lloyd_step(&x, r, &found);
-            rate_clusters(&x, r, &found, values, values[k < m ? k : m - 1], length, measures);
+        for (int i = 0; i < count; i++) c.leverage[i] = zero + constant / (double)count;
+        for (int i = 0; i < count && constant; i++) c.x[i][0] = root(c.leverage[i]);
+        memset(table, 0, 2 * sizeof *table);
+        for (int k = 1, r = 1 + constant; k <= vectors; k++, r++) {
+            memcpy(table[k + 1], table[k], sizeof *table);
+            if (r >= count) continue;
+            find_clusters(&c, r, constant, &found);
+            rate_clusters(&found, r, constant, relative, relative[r], (double)count, length, table[k + 1]);
         }
-        for (int f = 0; f < MEASURES; f++) table[f][k + 1] = measures[f];
-    }
-    for (int f = 0; f < MEASURES; f++) {
-        table[f][0] = 0;
-        FEATURE(table[f][k + 1]);
-        FEATURE(table[f][k + 2] - table[f][k + 1]);
-        FEATURE(table[f][k + 1] - table[f][k]);
+        for (int v = 0; v < WIDTH && first + v < sets; v++) {
+            double *out = features + (first + v) * cuts;
+            FEATURE(1);
+            for (int f = 0; f < MEASURES; f++) {
+                FEATURE(LANE(table[k + 1][f]));
+                FEATURE(LANE(table[k + 2][f]) - LANE(table[k + 1][f]));
+                FEATURE(LANE(table[k + 1][f]) - LANE(table[k][f]));
+            }
+        }
     }
 }

@@ -13,7 +13,7 @@ typedef struct {
     const ebms_norms *norms;
     const double *variance;
     ptrdiff_t *dims, count; /* the candidates on each curve, ascending */
-    int exact_ends;         /* whether the first and last value of a curve will be read */
+    int exact_ends;         /* whether just a curve's peak and its two ends will be read */
     double *shape, *evidence;
     /* Cells wait here, so that the vectorised loops get many at once. */
     double *queued_shape, *queued_phi, *queued_value;
@@ -87,7 +87,7 @@ static void complete_curve(curves *c, ptrdiff_t start, double phi) {
     for (ptrdiff_t j = 0; j < c->count; j++) {
         if (is_anchor(c, j, k)) continue;
         const double change = slope * (s[j] - s[k]);
-        if (change < -NEGLIGIBLE) curve[j] = curve[k] + change;
+        if (change < (c->exact_ends ? 0 : -NEGLIGIBLE)) curve[j] = curve[k] + change;
         else enqueue(c, start + j, phi);
     }
 }

@@ -3,7 +3,8 @@
 cdef enum:
     OF_GAPS = 21
     OF_CUTS = 25
-    OF_A_SIDE = 35
+    OF_SPREAD = 11
+    OF_CLUSTERS = 25
 
 MOST_VECTORS, MOST_POINTS = EBMS_VECTORS, EBMS_POINTS
 
@@ -24,13 +25,41 @@ def spectrum_features(const double[:, ::1] values, const double[:, :] logs,
             simd.cut_features(&weights[b, 0, 0], cuts, &work[0], &out[OF_GAPS, b, 0], size * cuts)
 
 
-def side_features(const double[:, ::1] values, const double[:, :, ::1] sums,
-                  const double[:, :, ::1] points, double length, bint of_rows, double[:, :, ::1] out):
-    cdef ptrdiff_t b, size = values.shape[0], vectors = points.shape[1]
-    require(size == sums.shape[0] == points.shape[0] == out.shape[1] and out.shape[0] == OF_A_SIDE
-            and 0 < vectors == sums.shape[1] <= min(<ptrdiff_t>EBMS_VECTORS, out.shape[2], values.shape[1])
-            and sums.shape[2] == EBMS_SUMS and 0 < points.shape[2] <= EBMS_POINTS, "shapes disagree")
+def spread_features(const double[:, :, ::1] sums, double length, bint of_rows, double[:, :, ::1] out):
+    cdef ptrdiff_t b, size = sums.shape[0], vectors = sums.shape[1]
+    require(out.shape[0] == OF_SPREAD and out.shape[1] == size and sums.shape[2] == EBMS_SUMS
+            and 0 < out.shape[2] == vectors <= EBMS_VECTORS, "shapes disagree")
     with nogil:
         for b in range(size):
-            simd.side_features(&sums[b, 0, 0], &points[b, 0, 0], vectors, points.shape[2], length,
-                               of_rows, &values[b, 0], values.shape[1], &out[0, b, 0], size * out.shape[2])
+            simd.spread_features(&sums[b, 0, 0], vectors, length, of_rows, &out[0, b, 0], size * vectors)
+
+
+def cluster_features(const double[:, ::1] values, const double[:, :, ::1] points, double length,
+                     bint of_rows, double[:, :, ::1] out):
+    cdef ptrdiff_t size = values.shape[0], vectors = points.shape[1], count = points.shape[2]
+    require(0 < size == points.shape[0] == out.shape[1] and out.shape[0] == OF_CLUSTERS and count > 0
+            and 0 < vectors == out.shape[2] <= min(<ptrdiff_t>EBMS_VECTORS, values.shape[1]),
+            "shapes disagree")
+    cdef double[::1] work = np.empty(EBMS_CLOUD_ROOM(count))
+    with nogil:
+        simd.cluster_features(&points[0, 0, 0], &values[0, 0], size, vectors, count, values.shape[1],
+                              length, of_rows, &work[0], &out[0, 0, 0], size * vectors)
+
+
+def sharpness(const double[:, ::1] values, double rows, double features, const double[:, :, ::1] nodes,
+              const Py_ssize_t[::1] counts, ptrdiff_t candidates):
+    cdef ptrdiff_t b, size = values.shape[0], m = values.shape[1]
+    require(0 < candidates <= m and nodes.shape[1] == 2 and size == nodes.shape[0] == counts.shape[0],
+            "shapes disagree")
+    result = np.empty((size, candidates))
+    cdef double[:, ::1] out = result
+    cdef ebms_norms norms
+    cdef int failed = 0
+    with nogil:
+        for b in range(size):
+            norms = ebms_norms(&nodes[b, 0, 0], &nodes[b, 1, 0], counts[b], 0, features)
+            failed |= ebms_sharpness(simd, ebms_spectrum(&values[b, 0], m, rows, features), &norms,
+                                     candidates, &out[b, 0])
+    if failed:
+        raise MemoryError
+    return result

@@ -20,10 +20,11 @@ static double crossing(const double *variance, ptrdiff_t left, ptrdiff_t right) 
     return 2 * (variance[left] - variance[right]) / (double)(right - left);
 }
 
-static void add_stretch(double top, double width, ebms_spacing spacing, ebms_grid *grid) {
+static void add_stretch(ptrdiff_t vertex, double top, double width, ebms_spacing spacing, ebms_grid *grid) {
     const double points = fmax(spacing.least, ceil(width / spacing.step)), step = width / points;
     for (double i = 0; i < points; i++) {
         grid->phi[grid->count] = top * exp(-(i + 0.5) * step);
+        grid->peak[grid->count] = (double)vertex;
         grid->width[grid->count++] = step;
     }
 }
@@ -47,19 +48,19 @@ int ebms_fill_grid(const double *variance, ptrdiff_t first, ptrdiff_t last, cons
         if (!wanted[hull[k]]) continue;
         const double below = k + 1 < size ? crossing(variance, hull[k], hull[k + 1]) : 0;
         if (k == 0) {
-            add_stretch(below > 0 ? below * exp(END_WIDTH) : FLAT_PHI, END_WIDTH, spacing, grid);
+            add_stretch(first, below > 0 ? below * exp(END_WIDTH) : FLAT_PHI, END_WIDTH, spacing, grid);
             continue;
         }
         const double above = crossing(variance, hull[k - 1], hull[k]);
         double width = hull[k] == last ? END_WIDTH : below > 0 ? log(above / below) : OPEN_WIDTH;
-        add_stretch(above, fmin(width, spacing.widest), spacing, grid);
+        add_stretch(hull[k], above, fmin(width, spacing.widest), spacing, grid);
     }
     if (grid->count == 0) {
         /* No wanted candidate is a vertex: take the phi at which the first comes closest. */
         ptrdiff_t k = 0, d = first;
         while (d < last && !wanted[d]) d++;
         while (k + 2 < size && hull[k + 1] < d) k++;
-        add_stretch(size > 1 ? crossing(variance, hull[k], hull[k + 1]) : FLAT_PHI, END_WIDTH, spacing, grid);
+        add_stretch(hull[k], size > 1 ? crossing(variance, hull[k], hull[k + 1]) : FLAT_PHI, END_WIDTH, spacing, grid);
     }
     free(hull);
     return 0;

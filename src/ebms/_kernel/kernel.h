@@ -21,6 +21,7 @@ typedef struct {
 #define EBMS_VECTORS 12 /* the most that features are made from, */
 #define EBMS_POINTS 400 /* and the most rows or columns that are clustered */
 #define EBMS_FEATURE_ROOM(m) (7 * ((m) + 32))
+#define EBMS_CLOUD_ROOM(points) (8 * (EBMS_VECTORS + 3) * (points) + 16)
 #define EBMS_LANES_ROOM(m) (4 * (m) * ((m) + 9) + 32)
 
 /* The vectorised loops, compiled once for each instruction set. */
@@ -45,13 +46,15 @@ typedef struct {
     void (*ensembles)(const double *values, ebms_shape shape, const double *terms, double *scratch, double *out);
     void (*digest)(const double *vectors, ptrdiff_t count, ptrdiff_t length, double *leverage, double *out);
     void (*tally)(const double *x, const double *weights, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
-                  double *values, double *counts);
+                  double *scratch, double *values, double *counts);
     void (*linearise)(double *correlation, const double *hermite, ptrdiff_t p, double rows);
     void (*gap_features)(const double *values, const double *logs, ebms_shape shape, double *scratch, double *out,
                          ptrdiff_t stride);
     void (*cut_features)(const double *weights, ptrdiff_t cuts, double *scratch, double *out, ptrdiff_t stride);
-    void (*side_features)(const double *sums, const double *points, ptrdiff_t vectors, ptrdiff_t count, double length,
-                          int constant, const double *values, ptrdiff_t m, double *out, ptrdiff_t stride);
+    void (*spread_features)(const double *sums, ptrdiff_t cuts, double length, int of_rows, double *out, ptrdiff_t stride);
+    void (*cluster_features)(const double *points, const double *values, ptrdiff_t sets, ptrdiff_t vectors, ptrdiff_t count,
+                             ptrdiff_t m, double length, int constant, double *scratch, double *out, ptrdiff_t stride);
+    void (*invert_lanes)(const double *matrices, const double *ridge, ptrdiff_t count, ptrdiff_t m, double *scratch, double *out);
 } ebms_simd;
 
 /* The index-th variant this processor can run, slowest first; NULL past the last. */
@@ -85,6 +88,7 @@ typedef struct {
     int own_grid; /* the caller has filled in the grid's phi and width */
     ebms_spacing spacing;
     ptrdiff_t first, last;
+    int brief;    /* only the answer is wanted, and not the grid */
 } ebms_rule;
 
 enum { EBMS_ONE_PHASE = 1, EBMS_PHI_EDGE = 2 };
@@ -102,3 +106,9 @@ typedef struct {
 int ebms_choose(const ebms_simd *simd, ebms_spectrum spectrum, const ebms_norms *norms,
                 const char *plausible, const ebms_rule *rule, ebms_grid *grid,
                 ebms_choice *choice);
+
+
+/* For each of the first `count` candidates, the criterion of the curve in the middle of the range of
+ * phi where it is the peak; 0 if there is no such range, and at both ends. */
+int ebms_sharpness(const ebms_simd *simd, ebms_spectrum spectrum, const ebms_norms *norms, ptrdiff_t count,
+                   double *sharpness);

@@ -38,13 +38,16 @@ cdef extern from "kernel.h" nogil:
         void (*ensembles)(const double *, ebms_shape, const double *, double *, double *) noexcept nogil
         void (*digest)(const double *, ptrdiff_t, ptrdiff_t, double *, double *) noexcept nogil
         void (*tally)(const double *, const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t, double *,
-                      double *) noexcept nogil
+                      double *, double *) noexcept nogil
         void (*linearise)(double *, const double *, ptrdiff_t, double) noexcept nogil
         void (*gap_features)(const double *, const double *, ebms_shape, double *, double *,
                              ptrdiff_t) noexcept nogil
         void (*cut_features)(const double *, ptrdiff_t, double *, double *, ptrdiff_t) noexcept nogil
-        void (*side_features)(const double *, const double *, ptrdiff_t, ptrdiff_t, double, int,
-                              const double *, ptrdiff_t, double *, ptrdiff_t) noexcept nogil
+        void (*spread_features)(const double *, ptrdiff_t, double, int, double *, ptrdiff_t) noexcept nogil
+        void (*cluster_features)(const double *, const double *, ptrdiff_t, ptrdiff_t, ptrdiff_t, ptrdiff_t,
+                                 double, int, double *, double *, ptrdiff_t) noexcept nogil
+        void (*invert_lanes)(const double *, const double *, ptrdiff_t, ptrdiff_t, double *,
+                             double *) noexcept nogil
 
     ctypedef struct ebms_spectrum:
         const double *values
@@ -70,6 +73,7 @@ cdef extern from "kernel.h" nogil:
         ebms_spacing spacing
         ptrdiff_t first
         ptrdiff_t last
+        int brief
 
     ctypedef struct ebms_choice:
         double *variance
@@ -93,8 +97,10 @@ cdef extern from "kernel.h" nogil:
         EBMS_POINTS
 
     ptrdiff_t EBMS_FEATURE_ROOM(ptrdiff_t)
+    ptrdiff_t EBMS_CLOUD_ROOM(ptrdiff_t)
     ptrdiff_t EBMS_LANES_ROOM(ptrdiff_t)
     const ebms_simd *ebms_variant(int)
     ptrdiff_t ebms_grid_capacity(ptrdiff_t, ebms_spacing)
+    int ebms_sharpness(const ebms_simd *, ebms_spectrum, const ebms_norms *, ptrdiff_t, double *)
     int ebms_choose(const ebms_simd *, ebms_spectrum, const ebms_norms *, const char *,
                     const ebms_rule *, ebms_grid *, ebms_choice *)

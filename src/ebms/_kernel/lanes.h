@@ -1,13 +1,11 @@
-/* Eigenvalues of many small symmetric matrices, one in each vector lane. LAPACK's iteration is a
+/* Eigenvalues and inverses of many small symmetric matrices, one in each vector lane. LAPACK's iteration is a
  * chain of divisions that leaves the lanes idle. No result depends on the other lanes. */
 #pragma once
 #include "kernel.h"
 #include "vecmath.h"
 
 #define GROUP EBMS_GROUP
-#define EACH_LANE SIMD() for (int v = 0; v < WIDTH; v++)
 #define EACH_MATRIX SIMD() for (int v = 0; v < GROUP; v++)
-#define LANE(x) ((double *)&(x))[v]
 
 typedef double group[GROUP];
 
@@ -132,4 +130,44 @@ static int solve_lanes(double *matrices, int count, ptrdiff_t m, double *bands, 
     for (int first = 0; first < count; first += WIDTH)
         reduce_lanes(matrices + first * m * m, count - first < WIDTH ? count - first : WIDTH, m, bands + first * 3 * m, (vector *)scratch);
     return iterate_lanes(bands, count, m, (group *)scratch, values);
+}
+
+
+/* For each of `count` matrices, the lower triangle of R with R'R = (A + ridge I)^-1, or the identity
+ * if that is indefinite. With the rows of R so far, l = R a_i is row i of Cholesky's factor, and -R'l that of R.
+ * `scratch` has EBMS_LANES_ROOM(m) places. */
+static void invert_lanes(const double *matrices, const double *ridge, ptrdiff_t count, ptrdiff_t m, double *scratch, double *out) {
+    vector *given = (vector *)(scratch + (64 - (uintptr_t)scratch % 64) / 8), *inverse = given + m;
+    const vector zero = {0};
+    for (ptrdiff_t first = 0; first < count; first += WIDTH) {
+        vector least = zero + 1, *row = inverse;
+        for (ptrdiff_t i = 0; i < m; row += ++i) {
+            for (int v = 0; v < WIDTH; v++) {
+                const ptrdiff_t b = first + v < count ? first + v : first;
+                for (ptrdiff_t j = 0; j <= i; j++) LANE(given[j]) = matrices[(b * m + i) * m + j];
+                LANE(given[i]) += ridge[b];
+            }
+            vector pivot = given[i], *above = inverse;
+            for (ptrdiff_t k = 0; k <= i; k++) row[k] = zero;
+            for (ptrdiff_t j = 0; j < i; above += ++j) {
+                vector even = above[j] * given[j], odd = zero;
+                if (j % 2) odd = above[j - 1] * given[j - 1];
+                for (ptrdiff_t k = 0; k + 1 < j; k += 2) even += above[k] * given[k], odd += above[k + 1] * given[k + 1];
+                const vector l = even + odd;
+                for (ptrdiff_t k = 0; k <= j; k++) row[k] -= l * above[k];
+                pivot -= l * l;
+            }
+            least = PICK(pivot > 0, least, zero), row[i] = zero + 1;
+            const vector scale = PICK(least > 0, 1 / root(larger(pivot, zero + 1e-300)), zero);
+            for (ptrdiff_t k = 0; k <= i; k++) row[k] *= scale;
+        }
+        for (int v = 0; v < WIDTH && first + v < count; v++) {
+            double *own = out + (first + v) * m * m;
+            row = inverse;
+            for (ptrdiff_t i = 0; i < m; row += ++i, own += m) {
+                for (ptrdiff_t j = 0; j <= i; j++) own[j] = LANE(row[j]);
+                for (ptrdiff_t j = LANE(least) > 0 ? i + 1 : 0; j < m; j++) own[j] = i == j;
+            }
+        }
+    }
 }

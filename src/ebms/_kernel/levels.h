@@ -4,53 +4,80 @@
 #include "vecmath.h"
 
 #define SLOTS (EBMS_LEVELS + 1) /* the last is filled only if there are too many values */
-#define PAIRS 8                 /* solved at once */
+#define PAIRS 32                /* solved at once */
+#define GLANCE 32               /* rows, which show that measurements have many values */
 #define EACH_PAIR SIMD() for (int v = 0; v < PAIRS; v++)
 #define PRIOR 4.0 /* the precision of a latent correlation, which keeps it finite if a cell is empty */
 
-/* Each column's distinct values, ascending and padded with NaN, and their weights: SLOTS places for
- * each. `weights` is NULL, or packed in the shape of x. NaN is passed over. */
-static void tally(const double *x, const double *weights, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
-                  double *values, double *counts) {
-    for (ptrdiff_t j = 0; j < columns; j++, values += SLOTS, counts += SLOTS) {
-        int used = 0;
-        for (int k = 0; k < SLOTS; k++) values[k] = NAN, counts[k] = 0;
-        for (ptrdiff_t i = 0; i < rows && used < SLOTS; i++) {
-            const double value = x[i * stride + j];
-            if (value != value) continue;
-            int k = 0;
-            for (int other = 0; other < used; other++) k += values[other] < value;
-            if (values[k] != value) {
-                for (int later = used++; later > k; later--) values[later] = values[later - 1], counts[later] = counts[later - 1];
-                values[k] = value, counts[k] = 0;
+/* One pass for each value, with a column in each lane. Returns whether all have too many values. */
+INLINE int tally_lanes(const vector *x, const vector *weights, ptrdiff_t rows, vector *values, vector *counts) {
+    const vector zero = {0}, none = zero + INFINITY;
+    vector level = -none;
+    int open = WIDTH;
+    for (int k = -1; k < SLOTS; k++) {
+        vector next[2] = {none, none}, count[2] = {zero, zero}; /* two, to shorten the chains */
+        for (ptrdiff_t i = 0; i < rows && open; i += 2) {
+            UNROLL for (int u = 0; u < 2; u++) {
+                count[u] += PICK(x[i + u] == level, weights[i + u], zero);
+                next[u] = smaller(PICK(x[i + u] > level, x[i + u], none), next[u]);
             }
-            counts[k] += weights ? weights[i * columns + j] : 1;
         }
+        if (k >= 0) values[k] = PICK(level < none, level, zero + NAN), counts[k] = count[0] + count[1];
+        if (k == SLOTS - 1) break;
+        level = smaller(next[0], next[1]), open = 0;
+        for (int v = 0; v < WIDTH; v++) open += LANE(level) < INFINITY;
+    }
+    return open == WIDTH;
+}
+
+/* Each column's distinct values, ascending and padded with NaN, and their weights: SLOTS places for
+ * each. `weights` is NULL, or packed in the shape of x. NaN is passed over. `scratch` has
+ * 16 (rows + 1) places. */
+static void tally(const double *x, const double *weights, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t stride,
+                  double *scratch, double *values, double *counts) {
+    const vector zero = {0};
+    vector *cells = (vector *)scratch, *shares = cells + rows + 1, levels[SLOTS], sums[SLOTS];
+    for (ptrdiff_t start = 0; start < columns; start += WIDTH) {
+        const int width = columns - start < WIDTH ? (int)(columns - start) : WIDTH;
+        for (ptrdiff_t seen = rows < GLANCE ? rows : GLANCE;; seen = rows) {
+            for (ptrdiff_t i = 0; i < seen; i++) {
+                const double *row = x + i * stride + start;
+                shares[i] = zero + 1, cells[i] = zero + row[0];
+                if (width == WIDTH) cells[i] = *(const vector *)row;
+                else for (int v = 1; v < width; v++) LANE(cells[i]) = row[v];
+                for (int v = 0; v < width && weights; v++) LANE(shares[i]) = weights[i * columns + start + v];
+            }
+            cells[seen] = zero + NAN, shares[seen] = zero;
+            if (tally_lanes(cells, shares, seen, levels, sums) || seen == rows) break;
+        }
+        for (int v = 0; v < width; v++)
+            for (int k = 0; k < SLOTS; k++) *values++ = LANE(levels[k]), *counts++ = LANE(sums[k]);
     }
 }
 
 /* Mehler's formula gives two columns the correlation f(rho) = sum_k a_k b_k rho^k, with a and b
  * their Hermite coefficients. This takes away the terms past the first, at the posterior mode of
- * rho, less what sampling alone puts in them. `hermite` has EBMS_TERMS rows of p + PAIRS places. */
+ * rho, less what sampling alone puts in them. `hermite` has EBMS_TERMS rows of p places. */
 static void linearise(double *correlation, const double *hermite, ptrdiff_t p, double rows) {
-    const ptrdiff_t room = p + PAIRS;
-    for (ptrdiff_t i = 1; i < p; i++) {
-        for (ptrdiff_t start = 0; start < i; start += PAIRS) {
-            double c[EBMS_TERMS][PAIRS], r[PAIRS], rho[PAIRS], f[PAIRS], slope[PAIRS], linear[PAIRS];
-            for (int k = 0; k < EBMS_TERMS; k++) EACH_PAIR c[k][v] = hermite[k * room + i] * hermite[k * room + start + v];
-            for (int v = 0; v < PAIRS; v++) r[v] = start + v < i ? correlation[i * p + start + v] : 0, rho[v] = r[v];
-            for (int step = 0; step < 6; step++) {
-                EACH_PAIR f[v] = slope[v] = 0;
-                for (int k = EBMS_TERMS - 1; k >= 0; k--)
-                    EACH_PAIR slope[v] = slope[v] * rho[v] + (f[v] += c[k][v]), f[v] *= rho[v];
-                EACH_PAIR {
-                    const double information = rows * slope[v] * slope[v], inverse = 1 / (information + PRIOR);
-                    const double next = rho[v] + (rows * slope[v] * (r[v] - f[v]) - PRIOR * rho[v]) * inverse;
-                    linear[v] = r[v] - f[v] + c[0][v] * rho[v] + c[1][v] * information * inverse * inverse;
-                    rho[v] = next > 0.9 ? 0.9 : next < -0.9 ? -0.9 : next; /* where the series converges */
-                }
-            }
-            for (ptrdiff_t j = start; j < i && j < start + PAIRS; j++) correlation[i * p + j] = correlation[j * p + i] = linear[j - start];
+    for (ptrdiff_t i = 1, j = 0; i < p;) {
+        double c[EBMS_TERMS][PAIRS], r[PAIRS], rho[PAIRS], linear[PAIRS];
+        ptrdiff_t first[PAIRS], second[PAIRS];
+        for (int v = 0; v < PAIRS; v++) { /* spare places repeat a pair */
+            first[v] = i < p ? i : first[0], second[v] = i < p ? j : second[0];
+            for (int k = 0; k < EBMS_TERMS; k++) c[k][v] = hermite[k * p + first[v]] * hermite[k * p + second[v]];
+            rho[v] = r[v] = correlation[first[v] * p + second[v]];
+            if (++j == i) i++, j = 0;
         }
+        for (int step = 0; step < 6; step++) {
+            EACH_PAIR {
+                double f = 0, slope = 0;
+                UNROLL for (int k = EBMS_TERMS - 1; k >= 0; k--) slope = slope * rho[v] + (f += c[k][v]), f *= rho[v];
+                const double information = rows * slope * slope, inverse = 1 / (information + PRIOR);
+                const double next = rho[v] + (rows * slope * (r[v] - f) - PRIOR * rho[v]) * inverse;
+                linear[v] = r[v] - f + c[0][v] * rho[v] + c[1][v] * information * inverse * inverse;
+                rho[v] = next > 0.9 ? 0.9 : next < -0.9 ? -0.9 : next; /* where the series converges */
+            }
+        }
+        for (int v = 0; v < PAIRS; v++) correlation[first[v] * p + second[v]] = correlation[second[v] * p + first[v]] = linear[v];
     }
 }

@@ -10,18 +10,18 @@ def tally(const double[:, :, :] x, const double[:, :, ::1] weights):
                                 and weights.shape[2] == columns), "shapes disagree")
     result = np.empty((2, x.shape[0], columns, EBMS_LEVELS + 1))
     cdef double[:, :, :, ::1] out = result
+    cdef double[::1] work = np.empty(16 * (rows + 1))
     with nogil:
         for b in range(x.shape[0]):
             simd.tally(&x[b, 0, 0], NULL if weights is None else &weights[b, 0, 0], rows, columns,
-                       stride, &out[0, b, 0, 0], &out[1, b, 0, 0])
+                       stride, &work[0], &out[0, b, 0, 0], &out[1, b, 0, 0])
     return result
 
 
-def linearise(double[:, :, ::1] correlations, hermite, double rows):
+def linearise(double[:, :, ::1] correlations, const double[:, :, ::1] hermite, double rows):
     cdef ptrdiff_t b, p = correlations.shape[1]
-    require(correlations.shape[2] == p and hermite.shape == (correlations.shape[0], EBMS_TERMS, p),
-            "shapes disagree")
-    cdef const double[:, :, ::1] padded = np.concatenate([hermite, np.zeros((*hermite.shape[:2], 8))], 2)
+    require(correlations.shape[2] == hermite.shape[2] == p and hermite.shape[1] == EBMS_TERMS
+            and hermite.shape[0] == correlations.shape[0], "shapes disagree")
     with nogil:
         for b in range(correlations.shape[0]):
-            simd.linearise(&correlations[b, 0, 0], &padded[b, 0, 0], p, rows)
+            simd.linearise(&correlations[b, 0, 0], &hermite[b, 0, 0], p, rows)

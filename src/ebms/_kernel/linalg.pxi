@@ -112,10 +112,15 @@ def inverse_roots(const double[:, :, ::1] matrices, const double[::1] ridge):
     cdef int m = matrices.shape[1], info = 0
     require(matrices.shape[2] == m and ridge.shape[0] == matrices.shape[0], "shapes disagree")
     cdef ptrdiff_t b, i, j
-    result = np.zeros((matrices.shape[0], m, m))
+    cdef ptrdiff_t size = matrices.shape[0]
+    cdef bint in_lanes = m <= SMALL and size >= FEWEST_LANES
+    result = (np.empty if in_lanes else np.zeros)((size, m, m))
     cdef double[:, :, ::1] out = result
+    cdef double[::1] work = np.empty(EBMS_LANES_ROOM(m) * in_lanes)
     with nogil:
-        for b in range(matrices.shape[0]):
+        if in_lanes:
+            simd.invert_lanes(&matrices[0, 0, 0], &ridge[0], size, m, &work[0], &out[0, 0, 0])
+        for b in range(0 if in_lanes else size):
             for i in range(m):
                 memcpy(&out[b, i, 0], &matrices[b, i, 0], (i + 1) * sizeof(double))
                 out[b, i, i] += ridge[b]

@@ -13,7 +13,8 @@
 #define DEFINE(name) \
     const ebms_simd ebms_##name = {#name, log_k, evidence, compress, moments, standardise, solve_lanes, \
                                    tridiagonalise, leading_vectors, shape_terms, ensembles, digest, tally, \
-                                   linearise, gap_features, cut_features, side_features}
+                                   linearise, gap_features, cut_features, spread_features, cluster_features, \
+                                   invert_lanes}
 #define EXPAND(name) DEFINE(name)
 
 EXPAND(VARIANT);

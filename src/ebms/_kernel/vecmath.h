@@ -29,6 +29,7 @@
 #if defined(_MSC_VER) && !defined(__clang__)
 #define WIDTH 1
 typedef double vector;
+#define PICK(condition, a, b) ((condition) ? (a) : (b))
 #else
 #if defined(__AVX512F__)
 #define WIDTH 8
@@ -38,7 +39,19 @@ typedef double vector;
 #define WIDTH 2
 #endif
 typedef double vector __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
+typedef int64_t lane_mask __attribute__((vector_size(8 * WIDTH)));
+#define PICK(condition, a, b) ((vector)(((lane_mask)(condition) & (lane_mask)(a)) | (~(lane_mask)(condition) & (lane_mask)(b))))
 #endif
+#define EACH_LANE SIMD() for (int v = 0; v < WIDTH; v++)
+#define LANE(x) ((double *)&(x))[v]
+
+INLINE vector larger(vector a, vector b) { return PICK(a > b, a, b); }
+INLINE vector smaller(vector a, vector b) { return PICK(a < b, a, b); }
+
+INLINE vector root(vector x) {
+    EACH_LANE LANE(x) = sqrt(LANE(x));
+    return x;
+}
 
 #define TILE 256 /* elements handled at once: a few such arrays fit the first-level cache */
 #define PI 3.14159265358979323846

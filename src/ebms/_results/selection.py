@@ -56,8 +56,8 @@ class Selection(Stored):
     n_samples, n_features : int
         The size of the input.
     noise_model : str
-        Named as in the option `noise`. Under "auto" it is "unequal" or "rows" where :func:`pca` would
-        whiten the noise, and otherwise "ordinal" for ratings or "equal".
+        Named as in the option `noise`. Under "auto" it is "unequal" or "rows" where :func:`pca`
+        would whiten the noise, and otherwise "ordinal" for ratings or "equal".
     settings : dict
         The options used.
     diagnostics : tuple of Diagnostic

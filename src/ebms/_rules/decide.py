@@ -11,7 +11,7 @@ from .._cleaning.clean import Clean
 from .._measure import Views
 from .._settings import Settings
 from .default import scorer
-from .default.features import features
+from .default.features import Part, features
 from .paper import Choice, Evidence
 from .posterior import at_least, folded, normalise
 from .whitening import suits_components
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
     equalised: Bools  # whether the components should come from that view
     evidence: Evidence
     choice: Choice | None  # where the paper's evidence alone decides
-    features: Floats | None
+    features: list[Part] | None
 
 
 def decide(data: Clean, views: Views, settings: Settings) -> Answer:
@@ -46,7 +46,7 @@ def decide(data: Clean, views: Views, settings: Settings) -> Answer:
     table = None
     if data.noise_free_rank is None:
         table = features(views)
-        logs[..., : table.shape[1]] = scorer.log_posteriors(table)
+        logs[..., : views.given.cuts.log_values.shape[1]] = scorer.log_posteriors(table)
     else:
         logs[..., data.noise_free_rank] = 0
 

@@ -13,7 +13,7 @@ from .._inputs.source import Size
 from .._spectrum.norms import Nodes
 
 # A grid's largest step in log phi; and, for each peak, its fewest points and greatest length.
-FINE, COARSE, ONE_EACH = (0.02, 1.0, np.inf), (0.5, 1.0, 6.0), (6.0, 1.0, 6.0)
+FINE, COARSE = (0.02, 1.0, np.inf), (0.5, 1.0, 6.0)
 
 
 class Choice(NamedTuple):
@@ -44,9 +44,9 @@ class Evidence(NamedTuple):
         """The evidence at the phi whose peak is sharpest."""
         return self._choose(None, first, last, FINE)
 
-    def for_each(self, wanted: Bools, spacing: tuple[float, float, float] = COARSE) -> Choice:
+    def for_each(self, wanted: Bools) -> Choice:
         """The sharpest curve that peaks at each of the wanted counts, or else comes closest."""
-        return self._choose(wanted.view(np.uint8), 0, wanted.shape[1] - 1, spacing)
+        return self._choose(wanted.view(np.uint8), 0, wanted.shape[1] - 1, COARSE)
 
     def _choose(
         self, wanted: Any, first: int, last: int, spacing: tuple[float, float, float]

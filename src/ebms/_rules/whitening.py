@@ -10,6 +10,7 @@ import numpy as np
 
 from .._base.typing import Bools, Ints
 from .._measure import Views
+from .._spectrum.cuts import Cuts
 from .._spectrum.digest import TOP
 
 UNEVEN = 0.3  # deviation of the log noise levels; below it, whitening gains under a tenth
@@ -18,21 +19,20 @@ RULED_OUT = 0.01
 
 
 def suits_components(views: Views, major: Ints) -> Bools:
-    given, equalised = views.given, views.equalised
+    given, equalised, closer = views.given, views.equalised, views.closer
+    suits = np.zeros(len(major), bool)
     if equalised is None or views.noise != "auto":
-        return np.zeros(len(major), bool)
-    room = np.maximum(
-        2 * views.size.short // 3, major
-    )  # the last few eigenvalues always look white
+        return suits
+    major, cuts = major[closer], Cuts(*(part[closer] for part in given.cuts))
+    room = np.maximum(2 * views.size.short // 3, major)  # the last eigenvalues always look white
     cut = equalised.cuts.likeliest
-    explains = views.resolved & ~views.ratings & (equalised.cuts.white_after(room) > 0.5)
-    explains &= (major <= cut) & (cut <= np.maximum(given.cuts.likeliest, major))
-    uneven = np.hypot(*views.unevenness[:, 1:].T) > UNEVEN
-    needed = uneven & (given.cuts.white_after(room) < RULED_OUT)
+    explains = (views.resolved & ~views.ratings)[closer] & (equalised.cuts.white_after(room) > 0.5)
+    explains &= (major <= cut) & (cut <= np.maximum(cuts.likeliest, major))
+    uneven = np.hypot(*views.unevenness[closer, 1:].T) > UNEVEN
+    needed = uneven & (cuts.white_after(room) < RULED_OUT)
     for side in given.rows, given.columns:
         if side is not None:
-            leverage = side.sums[
-                np.arange(len(major)), np.minimum(major, side.sums.shape[1] - 1), TOP
-            ]
-            needed |= (leverage > ALONE) & (cut == major) & (given.cuts.likeliest > major)
-    return np.asarray(explains & needed)
+            leverage = side.sums[closer, np.minimum(major, side.sums.shape[1] - 1), TOP]
+            needed |= (leverage > ALONE) & (cut == major) & (cuts.likeliest > major)
+    suits[closer] = explains & needed
+    return suits

@@ -15,7 +15,7 @@ from .._inputs.table import Table, check_known_shape, is_instance
 from .labelled import Grid, Names
 from .windows import TILE_WINDOWS, Axis, Tile, Tiling, checked_mask, whole_lanes
 
-CHUNK_CELLS = 2**19
+CHUNK_CELLS = 2**20
 CHUNK_ITEMS = 256
 FIRST_ITEMS = 16  # a list starts with small chunks, so that even a short one is shared and saved
 

@@ -22,23 +22,21 @@ WHITE, EVEN, COLOURED, NARROW = range(4)
 class Cuts(NamedTuple):
     log_weights: Floats  # (B, 4, cuts): of each reading and cut, up to a constant
     log_values: Floats  # (B, cuts): of the eigenvalues over their mean, with ties spread
+    weights: Floats  # the same as probabilities
 
     def posterior(self, readings: slice = slice(None)) -> Floats:
-        """Of the cut, (B, cuts)."""
-        logs = self.log_weights[:, readings]
-        weights = np.exp(logs - logs.max(axis=(1, 2), keepdims=True)).sum(axis=1)
+        """Of the cut, (B, cuts). The readings must hold some of the probability."""
+        weights = self.weights[:, readings].sum(axis=1)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     @property
     def likeliest(self) -> Ints:
-        return np.asarray(self.posterior().argmax(axis=1))
+        return np.asarray(self.weights.sum(axis=1).argmax(axis=1))
 
     def white_after(self, counts: Ints) -> Floats:
         """The probability that at most so many components are followed by plain white noise."""
-        weights = np.exp(self.log_weights - self.log_weights.max(axis=(1, 2), keepdims=True))
-        within = np.arange(weights.shape[2]) <= counts[:, None]
-        white = (weights.sum(axis=1) - weights[:, COLOURED]).sum(axis=1, where=within)
-        return np.asarray(white / weights.sum(axis=(1, 2)))
+        white = self.weights.sum(axis=1) - self.weights[:, COLOURED]
+        return np.asarray((white * (np.arange(white.shape[1]) <= counts[:, None])).sum(axis=1))
 
 
 def weigh_cuts(
@@ -59,7 +57,6 @@ def weigh_cuts(
     steps[:, 1:] = -2 * np.log1p(log_values[:, :-1] - log_values[:, 1:])
     apart = steps.cumsum(axis=1)
     coloured = np.logaddexp(uneven, shared) - np.log(2)
-    return Cuts(
-        np.stack([white + apart, white + even + steps, coloured + apart, narrow + apart], 1),
-        log_values,
-    )
+    logs = np.stack([white + apart, white + even + steps, coloured + apart, narrow + apart], 1)
+    weights = np.exp(np.maximum(logs - logs.max(axis=(1, 2), keepdims=True), -600))
+    return Cuts(logs, log_values, weights / weights.sum(axis=(1, 2), keepdims=True))

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import _core
-from .._core import MOST_POINTS, MOST_VECTORS
 from .._base.typing import Floats
+from .._core import MOST_POINTS, MOST_VECTORS
 from .._inputs.source import RowSource
 from .decomposition import Decomposition
 

@@ -15,8 +15,8 @@ class Nodes(NamedTuple):
     counts: Ints
 
     @classmethod
-    def of(cls, squares: Floats, n: int, p: int) -> Nodes:
-        return cls(*_core.pool_norms(squares, p, n))
+    def of(cls, squares: Floats, n: int, p: int, rough: bool = False) -> Nodes:
+        return cls(*_core.pool_norms(squares, p, n, rough))
 
     def first(self) -> Floats:
         return self.table[0, :, : self.counts[0]].copy()

@@ -20,7 +20,8 @@ def seeds(summaries: Floats, stream: int) -> Hashes:
     bits = (rounded + stream).view(np.uint64)
     bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0x9E3779B97F4A7C15)
     bits = (bits ^ (bits >> np.uint64(29))) * np.uint64(2 * stream + 1)
-    return (bits ^ (bits >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9) | np.uint64(1)
+    bits = (bits ^ (bits >> np.uint64(32))) * np.uint64(0xBF58476D1CE4E5B9)
+    return np.asarray(bits | np.uint64(1))
 
 
 def normals(first: Hashes, second: Hashes) -> Floats:

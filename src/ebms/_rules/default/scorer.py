@@ -2,33 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
 from ..._base.typing import Floats
+from .features import Part
 
 Weights = Mapping[str, Floats]
 
 
 @cache
 def weights() -> Weights:
+    """The last two units of the first layer go straight to the two scores."""
     with (files(__package__) / "weights.npz").open("rb") as file, np.load(file) as stored:
         return {name: stored[name].astype(float) for name in stored.files}
 
 
-def scores(features: Floats) -> Floats:
-    """From (..., features) to (..., 2): for the major count, and for the detectable one."""
-    w, flat = weights(), features.reshape(-1, features.shape[-1])
-    first = np.maximum(flat @ w["first"] + w["first_bias"], 0)
-    second = np.maximum(first @ w["second"] + w["second_bias"], 0)
-    return np.asarray(second @ w["last"] + flat @ w["direct"]).reshape(*features.shape[:-1], 2)
+def scores(parts: Sequence[Part]) -> Floats:
+    """For the major count, and for the detectable one: (2, B, counts)."""
+    w, (_, stack, counts) = weights(), parts[0].table.shape
+    sums = [np.tensordot(table, w["first"][span], (0, 0)) for span, _, table in parts]
+    for (_, items, table), more in zip(parts[1:], sums[1:], strict=True):
+        sums[0][items, : table.shape[2]] += more
+    first = sums[0].reshape(stack * counts, -1)
+    direct = first[:, -2:].T.copy()
+    first += w["first_bias"]
+    second = np.maximum(first, 0, out=first) @ w["second"]
+    second += w["second_bias"]
+    return np.reshape(w["last"].T @ np.maximum(second, 0, out=second).T + direct, (2, stack, -1))
 
 
-def log_posteriors(features: Floats) -> Floats:
-    """From (B, counts, features) to (2, B, counts)."""
-    logs = np.moveaxis(scores(features), 2, 0)
-    logs = logs - logs.max(axis=2, keepdims=True)
+def log_posteriors(parts: Sequence[Part]) -> Floats:
+    logs = scores(parts)
+    logs -= logs.max(axis=2, keepdims=True)
     return np.asarray(logs - np.log(np.exp(logs).sum(axis=2, keepdims=True)))
