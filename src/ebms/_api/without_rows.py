@@ -109,7 +109,7 @@ def _described_unshrunk(data: Clean, given: CovarianceSource, scale: bool) -> Cl
     """Shrinking narrows the noise's spectrum, as more rows would: count as if from those."""
     counted, size, values = data.spectrum, data.spectrum.size, data.spectrum.values[0]
     if size.dof >= size.features >= 6:
-        tail, places = slice(len(values) // 6, None), np.arange(len(values)) + 0.5
+        tail, places = slice(len(values) // 6, None), np.arange(0.5, len(values), dtype=np.float64)
         white = quantiles(len(values), size.dof, 0, places)[tail]
         narrowing = white.var() / white.mean() ** 2 * values[tail].mean() ** 2 / values[tail].var()
         counted = counted._replace(

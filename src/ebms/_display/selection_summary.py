@@ -53,7 +53,8 @@ def _of_the_evidence(fit: Selection) -> str:
             "known, so they overstate the certainty."
         )
     at_the_end = fit.elbow > max(fit.n_components, 0.9 * len(fit.eigenvalues))
-    where = ", a drop among the last@@ eigenvalues' * at_the_end}."
+    where = ", a drop among the last eigenvalues" * at_the_end
+    return f"The {source}, used alone, gives {fit.elbow}{where}."
 
 
 def _of_the_table(fit: Selection) -> Block:

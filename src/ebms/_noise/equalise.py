@@ -85,7 +85,7 @@ def _long_side_levels(
 
     def log_levels(part: Any, _: Floats) -> Floats:
         room = np.maximum(1 - _squares(part), 1e-12)
-        return np.log(_squares(back @ part) / room**2 + 1e-300)
+        return np.asarray(np.log(_squares(back @ part) / room**2 + 1e-300))
 
     logs = np.concatenate(source.project(weight, root.conj(), log_levels), axis=1)
     logs -= np.median(logs, axis=1, keepdims=True)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._base.typing import Floats
+from .._base.typing import Floats, Ints
 from .._inputs.dense import DenseSource
 from .._inputs.source import RowSource, column_weights
 from .._spectrum.decomposition import Decomposition, decompose, of_gram
@@ -83,6 +83,7 @@ def _innovations(residuals: Floats, length: int, bar: float) -> Floats | None:
     correlations = _correlations(residuals, lags[-1]) * ((1 - OWN_SHARE) * shared)[:, None]
     correlations[:, 0] = 1
     # Row k of the inverse Cholesky factor predicts a place from the k before it.
-    filters = np.linalg.inv(np.linalg.cholesky(correlations[:, abs(lags - lags[:, None])]))
+    apart: Ints = abs(lags - lags[:, None])
+    filters = np.linalg.inv(np.linalg.cholesky(correlations[:, apart]))
     order = np.minimum(np.arange(length), lags[-1])
     return np.asarray(filters[:, order, order - lags[:, None]] * (lags[:, None] <= order))
