@@ -35,3 +35,22 @@ def tissues(rng, shape, volumes, kinds=6):
     labels = smooth_fields(rng, shape, kinds, 2).argmax(axis=-1)
     decays = np.exp(-np.outer(np.geomspace(0.3, 8, kinds), np.linspace(0, 1, volumes)))
     return rng.uniform(60, 140, (kinds, 1))[labels] * decays[labels]
+
+
+def brain(rng, box=np.s_[32:96, 24:104, :], volumes=60):
+    """Diffusion in the real anatomy of dipy's unweighted scan, scaled to a typical signal of 100."""
+    from dipy.data import get_fnames
+    from dipy.io.image import load_nifti_data
+
+    anatomy = load_nifti_data(get_fnames(name="S0_10")).astype(float)[..., 0]
+    anatomy = (100 * anatomy / np.median(anatomy[anatomy > 200]))[box][..., None]
+    fluid = ((anatomy - 100) / 200).clip(0, 1)  # what is bright diffuses freely
+    tissue = diffusion(rng, anatomy.shape[:3], volumes)
+    free = np.where(np.arange(volumes) % 15 == 0, 1, np.exp(-3))
+    return anatomy * ((1 - fluid) * tissue / tissue[..., :1] + fluid * free)
+
+
+def shot_phase(rng, shape):
+    """Another smooth phase in each slice of each volume."""
+    fields = gaussian_filter(rng.standard_normal(shape), (10, 10, 0, 0))
+    return np.exp(1j * (fields / fields.std() + rng.uniform(0, 2 * np.pi, shape[2:])))

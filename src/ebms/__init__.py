@@ -6,13 +6,14 @@
 3
 """
 
-from . import datasets, diagnostics, rivals, simulate, special
+from . import anndata, datasets, diagnostics, rivals, simulate, special
 from ._api.compare import compare
 from ._api.denoise import denoise
 from ._api.evidence import log_evidence
+from ._api.factors import factors
 from ._api.pca import pca, pca_from_covariance
 from ._api.read import read
-from ._api.scan import scan
+from ._api.scan import scan, scan_covariances
 from ._api.select import select
 from ._api.study import study
 from ._api.without_rows import select_from_covariance, select_from_eigenvalues
@@ -20,6 +21,8 @@ from ._base.stored import _blank as _blank
 from ._results.comparison import Comparison
 from ._results.components import Components
 from ._results.denoised import Denoised
+from ._results.diagnosis import Diagnosis
+from ._results.factors import Factors
 from ._results.scan import Scan, ScanItem
 from ._results.selection import Selection
 from ._results.sensitivity import Sensitivity
@@ -28,13 +31,15 @@ from ._results.study import Study
 from ._results.summary import Summary
 from .diagnostics import EbmsWarning
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 __all__ = [
     "Comparison",
     "Components",
     "Denoised",
+    "Diagnosis",
     "EbmsWarning",
+    "Factors",
     "Scan",
     "ScanItem",
     "Selection",
@@ -42,16 +47,19 @@ __all__ = [
     "Stability",
     "Study",
     "Summary",
+    "anndata",
     "compare",
     "datasets",
     "denoise",
     "diagnostics",
+    "factors",
     "log_evidence",
     "pca",
     "pca_from_covariance",
     "read",
     "rivals",
     "scan",
+    "scan_covariances",
     "select",
     "select_from_covariance",
     "select_from_eigenvalues",

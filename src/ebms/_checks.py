@@ -15,12 +15,13 @@ from ._measure import View, Views
 from ._rules.decide import Answer
 from ._rules.posterior import credible
 from ._settings import Settings
-from ._spectrum.digest import LAG, PLACE, TOP, Digest
+from ._spectrum.digest import FOURTH, LAG, PLACE, SECOND, TOP, Digest
 
 RESOLVED = 1e-12  # noise below this share of the first eigenvalue is lost in the Gram matrix
 FALSE_ALARMS = 0.002  # rate at which Gaussian data show an influential row, or column
 ALONE = 0.7  # the leverage of a row or a column that is a component by itself
 AMONG_FEW = 0.3  # and of a row that shares one with two others
+FEW_IN, MOST_IN_A_GROUP = 12, 15  # a small group has under one row in 12, and under 15 rows
 NOT_WHITE = 0.1  # probability of white noise with no minor components
 UNCLEAR = 2 / 3  # probability of the likeliest dimension
 SMOOTH = 0.5  # lag-1 correlation of the scores
@@ -163,6 +164,11 @@ def _of_the_rows(views: Views, rows: Digest, answer: Answer, resolved: Bools) ->
         "leverage": np.where(alone, leverage, next_leverage),
     }
     yield Finding("influential_row", (alone | wild) & rough, details)
+
+    sums = _at(rows.sums, np.maximum(d, 1) - 1)
+    members = sums[:, SECOND] ** 2 / (sums[:, FOURTH] + 1e-300)  # n / 3 for normal scores
+    few = (d > 0) & (members < min(n / FEW_IN, MOST_IN_A_GROUP)) & rough & ~(alone | wild)
+    yield Finding("small_group", few, {"d": d, "members": members})
 
     values = spectrum.values[:, : kept.shape[1]]
     left = spectrum.values.sum(axis=1, where=np.arange(views.size.short) >= d[:, None])

@@ -66,12 +66,12 @@ def measure(data: Clean, whitened: Whitened, settings: Settings) -> Views:
     weighted = data.weights is not None and data.weights.counted
     given, closer, second = _view(whitened), np.arange(count), None
     resolved, ratings = np.zeros((2, count), bool)
-    auto = settings.noise == "auto" and settings.rule != "paper"
+    auto = settings.model == "auto"
     can_equalise = source.has_columns and not source.truncated and data.noise_free_rank is None
     if auto and can_equalise:
         ratings = ratings if data.levels is None else data.levels.ratings
         closer = np.flatnonzero(ratings | ~plainly_white(given))
-    elif settings.noise in ("auto", "equal") and not auto:  # no direction is special to the model
+    elif settings.model == "equal":  # no direction is special to the model
         closer = closer[:0]
     if can_equalise and len(closer) and (auto or settings.noise == "ordinal"):
         part = spectrum.take(closer)
@@ -81,14 +81,14 @@ def measure(data: Clean, whitened: Whitened, settings: Settings) -> Views:
         unevenness[closer, 1] = (np.log(columns) - np.log(part.weight)).std(axis=1)
         unevenness[closer, 2] = 0 if rows is None else np.log(rows).std(axis=1)
     return Views(
-        given, closer, second, resolved, nodes, settings.noise, weighted, ratings, standardised,
+        given, closer, second, resolved, nodes, settings.model, weighted, ratings, standardised,
         unevenness,
     )  # fmt: skip
 
 
 def plainly_white(view: View) -> Bools:
     """Whether white noise begins at one clear place, with no lone row or column above it."""
-    cuts, chances = view.cuts.likeliest, view.cuts.posterior()
+    cuts, chances = view.cuts.likeliest, view.cuts.weights.sum(axis=1)
     plain = (chances.max(axis=1) > SURELY_WHITE) & (view.cuts.white_after(cuts) > SURELY_WHITE)
     plain &= 2 * cuts < view.whitened.spectrum.size.short
     for side in view.rows, view.columns:

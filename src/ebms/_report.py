@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,27 +23,34 @@ from .diagnostics import CODES, Diagnostic, _diagnose
 BITS = {code: np.uint64(1 << place) for place, code in enumerate(CODES)}
 COUNTS = ("n_components", "lower", "upper", "n_detectable")
 REALS = ("probability", "noise_variance")
+LISTS = ("eigenvalues", "posterior")
 
 
-def blank_records(length: int, eigenvalues: int) -> Any:
-    """Of items without an answer. Checkpoints hold their bytes."""
-    fields = [(name, "<i8") for name in COUNTS] + [(name, "<f8") for name in REALS]
-    dtype = np.dtype([*fields, ("flags", "<u8"), ("eigenvalues", "<f8", (eigenvalues,))])
-    return np.full(length, np.array((-1, -1, -1, -1, np.nan, np.nan, 0, np.nan), dtype))
+class Kept(NamedTuple):
+    """What a scan keeps of each item, beside its counts."""
+
+    level: float  # of the credible set
+    eigenvalues: int
+    posterior: int  # the number of probabilities, from that of 0
+
+    def blank(self, shape: Any) -> Any:
+        """Records of items without an answer. Checkpoints hold their bytes."""
+        fields: list[Any] = [(name, "<i8") for name in COUNTS] + [(name, "<f8") for name in REALS]
+        fields += [(name, "<f8", (getattr(self, name),)) for name in LISTS] + [("flags", "<u8")]
+        return np.full(shape, np.array((-1, -1, -1, -1, *[np.nan] * 4, 0), fields))
 
 
-def records(fit: Fit, settings: Settings, level: float, eigenvalues: int) -> Any:
+def records(fit: Fit, settings: Settings, kept: Kept) -> Any:
     answer = fit.answer
-    found, members = (
-        blank_records(len(answer.major), eigenvalues),
-        credible(answer.posterior, level),
-    )
+    found, members = kept.blank(len(answer.major)), credible(answer.posterior, kept.level)
     found["n_components"], found["n_detectable"] = answer.major, answer.detectable
     found["probability"] = answer.posterior.max(axis=1)
     found["lower"] = answer.first + members.argmax(axis=1)
     found["upper"] = answer.last - members[:, ::-1].argmax(axis=1)
     values, found["noise_variance"] = _in_units(fit, settings)
-    found["eigenvalues"][:, : values.shape[1]] = values[:, :eigenvalues]
+    found["eigenvalues"][:, : values.shape[1]] = values[:, : kept.eigenvalues]
+    found["posterior"], inside = 0, found["posterior"][:, answer.first : answer.last + 1]
+    inside[:] = answer.posterior[:, : inside.shape[1]]
     for code, present in (
         *((note.code, True) for note in fit.data.notes),
         *(f[:2] for f in fit.findings),

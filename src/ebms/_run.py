@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
 
 from ._base import parallel
 from ._base.typing import Ints
 from ._checks import Findings, check
 from ._cleaning.clean import Clean
 from ._cleaning.stacks import cleaned
+from ._inputs.source import Source
 from ._inputs.table import Table
 from ._measure import Views, measure
 from ._noise.transform import transform
 from ._opening import opened
-from ._rules.decide import Answer, decide
+from ._rules.decide import Answer, decide, score
 from ._settings import Settings
 
 
@@ -28,28 +31,43 @@ class Fit(NamedTuple):
 
 
 def run(
-    table: Table, settings: Settings, workers: int = 1
-) -> Iterator[tuple[Ints, Fit | ValueError]]:
-    """Each group of matrices that went through together, with their fit or their refusal."""
-    source, settings = opened(table, settings, workers)
-    for items, clean in cleaned(source, table, settings):
-        parallel.checkpoint()
+    table: Table, cells: Sequence[Settings], workers: int = 1
+) -> Iterator[tuple[Ints | None, int, Fit | ValueError]]:
+    """Each group of matrices that went through together, or None for all; the number of the
+    settings; and their fit or their refusal. Settings that agree on a stage share its work."""
+    alike: dict[Any, dict[int, tuple[Source, Settings]]] = defaultdict(dict)
+    for cell, asked in enumerate(cells):
         try:
-            found: Fit | ValueError = fit(clean(), settings)
+            source, settings = opened(table, asked, workers)
+            alike[settings.for_cleaning][cell] = source, settings
         except ValueError as error:
-            found = error
-        yield items, found
+            yield None, cell, error
+    for group in alike.values():
+        source, first = next(iter(group.values()))
+        for items, clean in cleaned(source, table, first):
+            once, measured = cache(clean), dict[Any, Any]()
+            for cell, (_, settings) in group.items():
+                parallel.checkpoint()
+                try:
+                    found: Fit | ValueError = fit(once(), settings, measured)
+                except ValueError as error:
+                    found = error
+                yield items, cell, found
 
 
-def fit(data: Clean, settings: Settings) -> Fit:
-    """Covariance matrices and eigenvalues join here."""
-    views = measure(data, transform(data, settings), settings)
-    answer = decide(data, views, settings)
+def fit(data: Clean, settings: Settings, measured: dict[Any, Any] | None = None) -> Fit:
+    """Eigenvalues join here. `measured` keeps the views and their scores for other settings."""
+    measured, key = {} if measured is None else measured, settings.for_measuring
+    if key not in measured:
+        views = measure(data, transform(data, settings), settings)
+        measured[key] = views, score(data, views)
+    views, scores = measured[key]
+    answer = decide(data, views, scores, settings)
     return Fit(data, views, answer, check(data, views, answer, settings))
 
 
 def run_one(table: Table, settings: Settings, workers: int = 1) -> Fit:
-    ((_, found),) = run(table, settings, workers)
+    ((_, _, found),) = run(table, [settings], workers)
     if isinstance(found, ValueError):
         raise found
     return found

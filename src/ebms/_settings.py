@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import pickle
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass, fields
 from typing import Any, TypeVar
@@ -17,6 +18,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 RULES = ("guarded", "paper")
 NOISE_MODELS = ("equal", "unequal", "rows", "neighbours", "known", "counts", "ordinal")
+ONE_BY_ONE = ("counts", "ordinal")  # these models are fitted to each matrix apart
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,6 +96,22 @@ class Settings:
     def has_one_phi(self) -> bool:
         """Whether the paper's evidence alone decides."""
         return self.rule == "paper" or (self.phi is not None and len(self.phi) == 1)
+
+    @property
+    def model(self) -> str:
+        """The option `noise`, of which the paper's rule has no automatic choice."""
+        return "equal" if (self.noise, self.rule) == ("auto", "paper") else self.noise
+
+    @property
+    def for_cleaning(self) -> bytes:
+        """Equal for settings under which cleaning does the same."""
+        rows = self.missing, self.na_values, self.sample_weight, self.weight_kind, self.as_is
+        apart = self.noise in ONE_BY_ONE or self.sample_weight is not None
+        return pickle.dumps((self.center, self.scale, rows, apart and self.noise))
+
+    @property
+    def for_measuring(self) -> bytes:
+        return pickle.dumps((self.model, self.noise_variance))
 
     def given(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_labels"}

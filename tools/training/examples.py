@@ -33,7 +33,7 @@ class Measured(Exception):
     """Ends a call where the rule would begin."""
 
 
-def stop(data, views, settings):
+def stop(data, views):
     raise Measured(views if data.noise_free_rank is None else None)
 
 
@@ -42,7 +42,7 @@ def example(call, low, high, detectable, rng, **labels):
     views = None
     both_views = mock.patch("ebms._measure.SURELY_WHITE", np.inf)
     with (
-        mock.patch("ebms._run.decide", stop),
+        mock.patch("ebms._run.score", stop),
         both_views,
         suppress(ValueError),
         warnings.catch_warnings(),

@@ -11,12 +11,13 @@ from ebms._rules.default.features import BLOCKS, KINDS
 class Plan(NamedTuple):
     members: int = 3  # networks whose scores are averaged
     width: int = 32
-    steps: int = 4000
+    steps: int = 5000
     batch: int = 64
     rate: float = 6e-3
     decay: float = 0.1
     jitter: float = 0.05  # added to the standardised features
     dropout: float = 0.35  # of a whole family of features, so that none is leant on alone
+    simulated_dropout: float = 0.12  # simulations are too many to be learnt by heart
     real: float = 0.25  # the real sources' share of the weight
     unclear: float = 0.2  # the weight of a real case whose design is not its leading components
     detectable: float = 0.3  # the weight of that count's loss
@@ -108,8 +109,9 @@ def _member(pool, shares, plan, rng):
     for step, batch in enumerate(rng.choice(len(shares), (plan.steps, plan.batch), p=shares), 1):
         rows, lengths = pool.rows(batch), pool.lengths[batch]
         shown = present[rng.choice(len(MASKS), plan.batch, p=list(MASKS.values()))]
-        kept = np.float32(rng.random((plan.batch, family.max() + 1)) > plan.dropout)[:, family]
-        kept /= 1 - plan.dropout
+        dropout = np.where(pool.folds[batch, None] < 0, plan.simulated_dropout, plan.dropout)
+        kept = (rng.random((plan.batch, family.max() + 1)) > dropout) / (1 - dropout)
+        kept = np.float32(kept)[:, family]
         x = pool.features[rows] + noise[rng.integers(2**13) :][: len(rows)]
         x *= (shown * kept).repeat(lengths, axis=0)
         x += ((1 - shown) * absent * kept).repeat(lengths, axis=0)

@@ -115,10 +115,9 @@ def interpolated(rng):
 
 def confined(rng):
     """Relations that nearly hold, as among shares after imputing, leave a quiet tail."""
-    X, d, *options = any_of(
-        strong, FAMILIES["coloured"], FAILURES["planted"], FAILURES["relatives"]
-    )(rng)
-    if not (min(X.shape) >= 25 and 0 < d <= min(X.shape) / 4):
+    kinds = FAMILIES["coloured"], FAMILIES["white"], FAILURES["planted"], FAILURES["relatives"]
+    X, d, *options = any_of(strong, FAILURES["nothing"], FAILURES["survey"], *kinds)(rng)
+    if not (min(X.shape) >= 25 and d <= min(X.shape) / 4):
         return confined(rng)
     tall = X if len(X) > X.shape[1] else X.T
     relations = np.linalg.qr(rng.normal(size=(tall.shape[1], whole(rng, 1, tall.shape[1] // 5))))[0]
@@ -176,12 +175,12 @@ DESIGNS = {
     "questionnaire": (plain(FIELDS["questionnaire"], True), 5),
     "panel": (plain(FIELDS["panel"]), 5),
     "counts": (plain(FIELDS["counts"]), 4),
-    "genotypes": (plain(FIELDS["genotypes"]), 4),
+    "genotypes": (plain(FIELDS["genotypes"]), 5),
     "spectra": (plain(FIELDS["spectra"], True), 3),
     "patches": (plain(FIELDS["patches"]), 5),
     "filtered": (plain(filtered_spectra), 1),
     "interpolated": (plain(interpolated), 0.5),
-    "confined": (plain(confined, True), 1.5),
+    "confined": (plain(confined, True), 4),
     "nothing": (plain(FAILURES["nothing"]), 5),
     "planted": (plain(FAILURES["planted"]), 3),
     "many": (plain(FAILURES["many"]), 3),

@@ -16,14 +16,17 @@ from .._components.basis import Basis
 from .._components.extraction import extract, over_plain_rows, principal
 from .._inputs.convert import without_codes
 from .._inputs.frames import levels_of
+from .._inputs.published import as_covariance
 from .._inputs.table import Table
 from .._noise.whitening import Whitened, Whitening
 from .._report import selection
 from .._results.components import Components
 from .._results.labelled import library_of, table_of
-from .._run import Fit, fit, run_one
+from .._run import Fit, run_one
 from .._settings import Settings
+from .._spectrum.cuts import COLOURED
 from .._spectrum.decomposition import Decomposition, decompose
+from .._spectrum.laws import quantiles
 from ..diagnostics import Diagnostic
 from ..diagnostics._answer import ABOUT_COUNT
 
@@ -55,16 +58,17 @@ def components_of(
     table = without_codes(table_of(X), settings.na_values)
     found = run_one(table, replace(settings, na_values=None), workers)
     basis, coordinates = fit_basis(table, found, settings, asked, not for_estimator)
-    return _record(found, settings, basis, coordinates, X)
+    return Components(**fields_of(found, settings, basis, coordinates, X))
 
 
 def components_of_covariance(
-    cov: Any, matrix: Floats, data: Clean, settings: Settings, asked: Count
+    cov: Any, n_samples: int, settings: Settings, asked: Count
 ) -> Components:
-    found = fit(data, settings)
+    found = run_one(as_covariance(cov, n_samples), settings)
+    assert found.data.matrix is not None
     basis = _extracted(found, _whitened(found, asked), settings, asked, True)
-    basis = supplementary.from_covariance(principal(basis, True), matrix, settings.scale)
-    return _record(found, settings, basis, None, cov)
+    basis = supplementary.from_covariance(principal(basis, True), found.data.matrix, settings.scale)
+    return Components(**fields_of(found, settings, basis, None, cov))
 
 
 def fit_basis(
@@ -74,20 +78,20 @@ def fit_basis(
     data, whitened = found.data, _whitened(found, asked)
     basis, whitening = _extracted(found, whitened, settings, asked, scored), whitened.whitening
     if whitening.rows is not None or whitening.row_filter is not None:
-        basis = over_plain_rows(basis, table.values, *_row_shares(data, settings))
+        basis = over_plain_rows(basis, table.values, *row_shares(data, settings))
     basis, whole = principal(basis, whitened.spectrum is not data.described), basis.counted.all()
     if whole and not scored:
         return basis, None
     coordinates = basis.coordinates(table.values)
     if not whole:
-        shares, unbiased = _row_shares(data, settings)
+        shares, unbiased = row_shares(data, settings)
         basis = supplementary.from_rows(
             basis, table, coordinates, shares, unbiased, settings.center, settings.scale
         )
     return basis, coordinates
 
 
-def _row_shares(data: Clean, settings: Settings) -> tuple[Floats, float]:
+def row_shares(data: Clean, settings: Settings) -> tuple[Floats, float]:
     """Each input row's share in a mean; and the factor from a mean square to a variance."""
     weights, size, shares = data.weights, data.spectrum.size, np.zeros(data.shape[0])
     kept = slice(None) if data.rows.positions is None else data.rows.positions
@@ -129,29 +133,44 @@ def _extracted(
     if count > most:
         name = "min_components" if isinstance(asked, str) else "n_components"
         raise check.invalid(name, count, f"at most {most}, all that can be had from these data")
-    kept = min(max(count, detectable), most) if scored and asked == "major" else count
-    source, size = data.described.source, data.described.size
-    spread = source.moments.spread[0] * (source.n / size.divisor) ** 0.5
-    centre = source.moments.mean[0] if data.weights is None else data.weights.centre
-    counted = np.zeros(data.shape[1], bool)
+    kept = count
+    if scored and asked == "major":  # for `denoised`, which removes only white noise if it can
+        view = found.views.equalised if answer.equalised[0] else found.views.given
+        white = int(view.cuts.posterior(slice(COLOURED)).argmax()) if view else 0
+        kept = min(max(count, detectable, white * (3 * white < most)), answer.last, most)
+    return extract(whitened, blank_basis(data, count, kept, settings.scale))
+
+
+def blank_basis(data: Clean, count: int, kept: int, scaled: bool) -> Basis:
+    """With the means and spreads of the columns that were counted, and no axes yet."""
+    source, size, p = data.described.source, data.described.size, data.shape[1]
+    counted, spread = np.zeros(p, bool), np.zeros(p)
     counted[slice(None) if data.columns.positions is None else data.columns.positions] = True
-    return extract(whitened, counted, centre, spread, settings.scale, count, kept)
+    spread[counted] = source.moments.spread[0] * (source.n / size.divisor) ** 0.5
+    centre = np.zeros(p, complex if source.complex else float)
+    centre[counted] = source.moments.mean[0] if data.weights is None else data.weights.centre
+    weights, pattern, covariances = (np.zeros((p, k), centre.dtype) for k in (kept, kept, count))
+    scale, unshrunk = np.where(counted & scaled, spread, 1), np.eye(kept)
+    return Basis(
+        count, counted, centre, scale, spread, weights, pattern, covariances, unshrunk, unshrunk
+    )
 
 
 def _above_white_noise(spectrum: Decomposition) -> int:
-    """So many eigenvalues are beyond the reach of white noise with all of the variance."""
+    """Horn's count: the eigenvalues above those that white noise with all the variance has."""
     values, size = spectrum.values[0], spectrum.size
-    return int((values > values.mean() * (1 + (size.short / size.long) ** 0.5) ** 2).sum())
+    noise = values.mean() * quantiles(size.short, size.long, 0, np.arange(float(size.short)))
+    return int((values > noise).argmin())
 
 
-def _record(
+def fields_of(
     found: Fit, settings: Settings, basis: Basis, coordinates: Floats | None, X: Any
-) -> Components:
+) -> dict[str, Any]:
     data, chosen = found.data, selection(found, settings)
     options, prior = settings.given(), chosen.settings["prior"]
     if prior is not None:  # by dimension, since fewer rows may leave fewer candidates
         options["prior"] = dict(zip(chosen.dims.tolist(), prior, strict=True))
-    return Components(
+    return dict(  # noqa: C408
         selection=chosen,
         rotation=None,
         _basis=basis,
@@ -164,4 +183,5 @@ def _record(
         _columns=data.columns.names,
         _levels=levels_of(X),
         _data=None if coordinates is None else X,
+        _reference=None,
     )

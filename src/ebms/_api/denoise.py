@@ -11,25 +11,30 @@ import numpy as np
 
 from .._base import arguments as check
 from .._base import parallel
-from .._inputs.table import is_instance, is_sliceable
+from .._denoising import arrays
+from .._denoising.averaging import Average
+from .._denoising.pilot import learn
+from .._denoising.tiles import LEAST_ROWS, Means, denoise_tile
+from .._inputs.table import is_instance
 from .._results.denoised import Denoised
 from .._results.slices import middle_slice
 from .._scan import running
-from .._scan.averaging import Average
-from .._scan.denoising import LEAST_ROWS, Sums, denoise_tile
 from .._scan.labelled import as_grid, is_labelled
 from .._scan.windows import Tiling, axes_for, checked_mask, per_axis
 from ..diagnostics import ScanWarning
 
 WAVE_CELLS = 2**26  # of a Dask array's tiles in flight, whose sums wait their turn to be added
+OVERLAP = 16  # windows that cover a position by default; more gain under 3% of the error
 
 
 def denoise(
     array: Any,
     window: Any = None,
-    step: Any = 1,
+    step: Any = None,
     mask: Any = None,
     *,
+    noise: str = "gaussian",
+    noise_level: Any = None,
     feature_dim: Any = None,
     out: Any = None,
     workers: int | None = None,
@@ -42,17 +47,22 @@ def denoise(
     ----------
     array : array_like, shape (..., p)
         A series, an image or a volume, real or complex, with the variables along the last axis.
-        It may be a memory map, a Dask array, a pandas frame or an xarray DataArray. The noise
-        should be independent, and at each position of one size in all variables.
+        It may be a memory map, a Dask array, a pandas frame or an xarray DataArray. An unlabelled
+        array of five axes has its variables along the last two, unless `window` has four lengths.
     window : int, tuple or dict, optional
         Its length along every leading axis, along each, or by the name of a dimension. By default
         a matrix is one window, and an image or a volume gets the smallest square or cube of odd
         side with at least 100 positions, and more positions than variables.
-    step : int, tuple or dict
-        The distance between windows, at most their length. 1 is the most accurate.
+    step : int, tuple or dict, optional
+        The distance between windows, at most their length. By default about 16 windows cover each
+        position, which is a step of 2 for a cube of 5. A step of 1 is the most accurate.
     mask : array_like, optional
         True at the positions to use; the others are returned as they are. So are positions with a
-        missing or infinite value, and in an image or a volume those that are all zero.
+        missing or infinite value, and those with one value in all variables.
+    noise : {"gaussian", "rician"}
+        "rician" is for magnitude images, and removes their upward bias where the signal is weak.
+    noise_level : float or array_like, optional
+        The standard deviation of the noise if it is known: one number, or one for each position.
     feature_dim : str, optional
         The dimension of a DataArray that holds the variables; by default the last.
     out : array, optional
@@ -68,19 +78,7 @@ def denoise(
     Warns
     -----
     ScanWarning
-        If the variables differ in their noise, if the components leave too few dimensions to
-        measure it, or if many positions had to be left out.
-
-    Notes
-    -----
-    In each window the mean is kept, and singular value j is multiplied by the posterior
-    probability of at least j detectable components, and by Gavish and Donoho's factor. The windows
-    that cover a position are averaged, each in inverse proportion to the noise that it lets
-    through there.
-
-    References
-    ----------
-    M. Gavish and D. L. Donoho (2017), "Optimal shrinkage of singular values".
+        If neighbours share their noise, or if many positions were left as they were.
 
     Examples
     --------
@@ -93,12 +91,19 @@ def denoise(
     """
     count = parallel.worker_count(workers)
     parallel.check_executor(executor)
+    check.one_of("noise", noise, ("gaussian", "rician"))
     grid = as_grid(array, "array", feature_dim)
-    values, shape, p = grid.values, grid.values.shape[:-1], grid.values.shape[-1]
+    values, result = grid.values, arrays.output(grid.values, out)
+    if noise == "rician" and values.dtype.kind == "c":
+        raise check.invalid("noise", noise, "'gaussian' for complex data, which have no such bias")
+    lengths = np.size(window), np.size(step), np.ndim(mask)
+    echoes = len(values.shape) == 5 and not is_labelled(array) and max(lengths) < 4
+    values, target = (arrays.pooled(values), arrays.Pooled(result)) if echoes else (values, result)
+    shape, p = values.shape[:-1], values.shape[-1]
     window = _usual_window(shape, p) if window is None else grid.names.by_axis("window", window)
-    window, step = (
-        per_axis("window", window, shape),
-        per_axis("step", grid.names.by_axis("step", step), shape),
+    window = per_axis("window", window, shape)
+    step = per_axis(
+        "step", grid.names.by_axis("step", _usual_step(window) if step is None else step), shape
     )
     if any(s > w and size > w for s, w, size in zip(step, window, shape, strict=True)):
         raise check.invalid("step", step, f"at most the window, {window}, to cover every position")
@@ -106,35 +111,45 @@ def denoise(
     if math.prod(tiling.window) < LEAST_ROWS:
         fix = f"a window, and an array, with at least {LEAST_ROWS} positions"
         raise check.invalid("window", tiling.window, fix)
-    average = Average(tiling, _output(values, out))
-
-    jobs = (
-        running.Job(partial(denoise_tile, tile, tiling.stack_cells), block)
-        for tile, block in zip(average.tiles, tiling.blocks(values), strict=True)
+    known = (
+        None if noise_level is None else arrays.known_level(grid.names.aligned(noise_level), shape)
     )
+    with parallel.single_threaded_blas():
+        model = learn(values, tiling, noise == "rician", known)
+    average = Average(tiling, target)
+
+    def task(tile: Any) -> Any:
+        return partial(
+            denoise_tile, tile, model, None if known is None else known[tile.box], result.dtype
+        )
+
+    jobs = map(running.Job, map(task, average.tiles), tiling.blocks(values))
     with parallel.progress_bar(math.prod(shape), progress, "position") as bar:
 
-        def keep(number: int, sums: Sums) -> None:
-            average.keep(number, sums)
-            bar.update(sums.counts.size)
+        def keep(number: int, means: Means) -> None:
+            average.keep(number, means)
+            bar.update(means.counts.size)
 
         if is_instance(values, "dask.array", "Array"):
             wave = WAVE_CELLS // (math.prod(average.tiles[0].shape) * p) + count
             running.run_lazy(enumerate(jobs), keep, count, executor, wave)
         else:
             running.run(jobs, keep, count, executor)
-    doubts = average.doubts()
-    if doubts:
+    average.finish(model)
+    if doubts := average.doubts(model):
         warnings.warn(" ".join(doubts), ScanWarning, stacklevel=2)
-    shown = (*middle_slice(average.counts >= 0), p // 2)
+    shown = (
+        *middle_slice(average.counts >= 0),
+        *(size // 2 for size in result.shape[len(shape) :]),
+    )
     axis = array.dims.index(feature_dim) if feature_dim is not None else len(shape)
     return Denoised(
-        *_labelled(array, axis, average.out, average.noise_level(), average.counts),
+        *_labelled(array, axis, result, average.level, average.counts),
         tiling.window,
         step,
         axis,
         doubts,
-        (shown, np.array(values[shown])),
+        (shown, np.array(grid.values[shown])),
     )
 
 
@@ -147,20 +162,9 @@ def _usual_window(shape: tuple[int, ...], p: int) -> tuple[int, ...]:
     return (side,) * len(shape)
 
 
-def _output(values: Any, out: Any) -> Any:
-    single, double = (np.complex64, complex) if values.dtype.kind == "c" else (np.float32, float)
-    dtype = np.dtype(single if np.can_cast(values.dtype, single) else double)
-    if out is None:
-        return np.empty(values.shape, dtype)
-    if not (is_sliceable(out) and out.shape == values.shape and out.dtype.kind == dtype.kind):
-        raise check.invalid("out", out, f"an array of shape {values.shape} and a type like {dtype}")
-    if out is values or (
-        isinstance(values, np.ndarray)
-        and isinstance(out, np.ndarray)
-        and np.may_share_memory(values, out)
-    ):
-        raise ValueError("out is the input, which later windows still need: use another array.")
-    return out
+def _usual_step(window: tuple[int, ...]) -> tuple[int, ...]:
+    along_each = OVERLAP ** (1 / max(sum(side > 1 for side in window), 1))
+    return tuple(max(round(side / along_each), 1) for side in window)
 
 
 def _labelled(array: Any, axis: int, data: Any, level: Any, counts: Any) -> tuple[Any, Any, Any]:
@@ -175,7 +179,7 @@ def _labelled(array: Any, axis: int, data: Any, level: Any, counts: Any) -> tupl
         return data, level, counts
     one = array.isel({array.dims[axis]: 0}, drop=True)
     return (
-        array.copy(deep=False, data=np.moveaxis(data, -1, axis)),
+        array.copy(deep=False, data=np.moveaxis(data, -1, axis)).drop_encoding(),
         type(array)(level, one.coords, one.dims, "noise_level"),
         type(array)(counts, one.coords, one.dims, "n_components"),
     )

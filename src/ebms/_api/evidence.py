@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
@@ -22,8 +23,8 @@ def log_evidence(
 
     Parameters
     ----------
-    X : array_like, shape (n, p)
-        The observations. They are neither centred nor rescaled.
+    X : array_like, shape (..., n, p)
+        The observations, or a stack of them. They are neither centred nor rescaled.
     phi : array_like, shape (G,)
         Prior precisions of the loadings.
     a : array_like, broadcastable to (G, D)
@@ -35,7 +36,7 @@ def log_evidence(
 
     Returns
     -------
-    ndarray, shape (G, D)
+    ndarray, shape (..., G, D)
         Right to 1e-11 relative. It is ``inf`` where a row is zero and ``a + d/2 <= p/2``.
 
     Notes
@@ -74,6 +75,20 @@ def log_evidence(
             f"a has shape {shapes.shape}: give one that broadcasts to (len(phi), len(dims)) = "
             f"{grid}, such as a[:, None] for one value for each phi."
         ) from None
+    if isinstance(X, list | tuple) and len(X) and np.ndim(X[0]) > 1:
+        return np.array([log_evidence(one, phi=phi, a=a, dims=dims, workers=workers) for one in X])
+    if len(shape := getattr(X, "shape", ())) > 2:
+        check.check_grid(len(precisions), dimensions.size * math.prod(shape[:-2]))
+        found = np.empty((*shape[:-2], *grid))
+        for at in np.ndindex(shape[:-2]):
+            found[at] = _of_one(X[at], precisions, shapes, dimensions, workers)
+        return found
+    return _of_one(X, precisions, shapes, dimensions, workers)
+
+
+def _of_one(
+    X: Any, precisions: Floats, shapes: Floats, dimensions: Floats, workers: int | None
+) -> Floats:
     values = as_table(X).values
     norms = row_norms(values)
     if not np.isfinite(norms).all():

@@ -9,7 +9,7 @@ from .._results.components import Components
 from .._settings import settings_for, takes_settings
 from ..diagnostics import _warn
 from .components import checked_count, components_of, components_of_covariance, to_warn_of
-from .without_rows import ABOUT_ROWS, clean_covariance
+from .without_rows import ABOUT_ROWS
 
 
 @takes_settings()
@@ -89,7 +89,6 @@ def pca_from_covariance(
     (20, 3)
     """
     settings, asked = settings_for(pca_from_covariance, options), checked_count(n_components)
-    data, matrix = clean_covariance(cov, n_samples, settings)
-    result = components_of_covariance(cov, matrix, data, settings, asked)
+    result = components_of_covariance(cov, n_samples, settings, asked)
     _warn(to_warn_of(result, asked))
     return result

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import os
 import warnings
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,26 +13,30 @@ import numpy as np
 from .._base import arguments as check
 from .._base import parallel
 from .._base.stored import to_plain
-from .._report import BITS, COUNTS, REALS
+from .._report import BITS, COUNTS, LISTS, REALS, Kept
 from .._results.scan import Scan, keyed_errors
 from .._scan.collecting import collect
-from .._scan.items import Work
-from .._scan.planning import plan
+from .._scan.grid import OptionGrid, labels, option_grid
+from .._scan.items import Work, of_list
+from .._scan.planning import as_covariances, is_one_matrix, plan
 from .._scan.worker import Outcome, Request
-from .._settings import Settings, settings_for, takes_settings
+from .._settings import Settings, takes_settings
 from ..diagnostics import _DOUBTS, ScanWarning
+from .without_rows import ABOUT_ROWS
 
 
 @takes_settings()
 def scan(
     data: Any,
     *,
+    grid: Mapping[str, Any] | None = None,
     window: Any = None,
     step: Any = 1,
     mask: Any = None,
     sample_dim: Any = None,
     feature_dim: Any = None,
     eigenvalues: int = 0,
+    posterior: int | None = None,
     checkpoint: str | os.PathLike[str] | None = None,
     workers: int | None = None,
     executor: Any = None,
@@ -39,7 +44,7 @@ def scan(
     level: float = 0.95,
     **options: Any,
 ) -> Scan:
-    """Run :func:`select` on many data sets, for little more than the cost of their eigenvalues.
+    """Run :func:`select` on many data sets, or under many options.
 
     Parameters
     ----------
@@ -47,6 +52,9 @@ def scan(
         A stack of shape (..., n, p), which may be a memory map, a Dask array or a DataArray; or
         matrices of any shapes. A groupby's key columns are left out. With `window`, a series, an
         image or a volume of shape (..., p), with the variables along the last axis.
+    grid : dict, optional
+        Options of :func:`select`, each with a list of values. Every combination is run, and the
+        results gain a trailing axis for each option. `data` may then be one matrix.
     window : int, tuple, dict, "expanding" or "shrinking", optional
         Its length along every leading axis, along each, or by the name of a dimension. Each
         position gets the answer of the window centred on it, moved inward at the borders. On a
@@ -61,6 +69,8 @@ def scan(
         last two.
     eigenvalues : int
         How many leading eigenvalues of each item to keep.
+    posterior : int, optional
+        Keep each item's probabilities of 0 up to so many components.
     checkpoint : path, optional
         A file in which finished items are saved. A rerun does only what is left, and refuses a
         file written for other data or options.
@@ -69,7 +79,8 @@ def scan(
     executor : concurrent.futures.Executor or dask.distributed.Client, optional
         Where to run instead. For an Executor, twice `workers` chunks are kept in flight.
     progress : bool, optional
-        Whether to show a progress bar. By default it appears after two seconds.
+        Whether to show a progress bar. By default it appears after two seconds, in a terminal or
+        a notebook.
     level : float
         The probability of the credible sets whose bounds are returned.
     **options
@@ -95,17 +106,82 @@ def scan(
     >>> ebms.scan(series, window=100)[150].n_components
     2
     """
-    settings = settings_for(scan, options)
-    level, count = check.probability("level", level), parallel.worker_count(workers)
+    cells = option_grid(scan, grid, options)
+    if cells.axes and window is None and is_one_matrix(data):
+        work = of_list([data], 1)._replace(shape=())
+    else:
+        dims = {"sample_dim": sample_dim, "feature_dim": feature_dim}
+        work = plan(data, cells.distinct, window=window, step=step, mask=mask, **dims)
+    return _scan(
+        work, cells, level, eigenvalues, posterior, checkpoint, workers, executor, progress
+    )
+
+
+@takes_settings(without=ABOUT_ROWS)
+def scan_covariances(
+    matrices: Any,
+    n_samples: Any,
+    *,
+    grid: Mapping[str, Any] | None = None,
+    eigenvalues: int = 0,
+    posterior: int | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool | None = None,
+    level: float = 0.95,
+    **options: Any,
+) -> Scan:
+    """Run :func:`select_from_covariance` on many matrices. The options are those of :func:`scan`.
+
+    Parameters
+    ----------
+    matrices : array_like of shape (..., p, p), iterable or mapping
+        Covariance or correlation matrices.
+    n_samples : int, array_like or mapping
+        The number of observations behind all of them, or behind each.
+
+    Examples
+    --------
+    >>> import ebms, numpy as np
+    >>> stack = [np.cov(ebms.simulate.spiked(100, 20, [30] * d, seed=d).T) for d in (1, 2, 3)]
+    >>> ebms.scan_covariances(stack, 100).n_components.tolist()
+    [1, 2, 3]
+    """
+    cells = option_grid(scan_covariances, grid, options)
+    if cells.axes and is_one_matrix(matrices):
+        work = of_list([matrices], 1)._replace(shape=())
+    else:
+        work = plan(matrices.compute() if hasattr(matrices, "dask") else matrices, cells.distinct)
+    work = as_covariances(work, n_samples)
+    return _scan(
+        work, cells, level, eigenvalues, posterior, checkpoint, workers, executor, progress
+    )
+
+
+def _scan(
+    work: Work, grid: OptionGrid, level: float, eigenvalues: int, posterior: int | None,
+    checkpoint: Any, workers: int | None, executor: Any, progress: bool | None,
+) -> Scan:  # fmt: skip
+    kept = Kept(
+        check.probability("level", level),
+        check.whole("eigenvalues", eigenvalues, 0),
+        0 if posterior is None else check.whole("posterior", posterior, 0) + 1,
+    )
+    count, total = (
+        parallel.worker_count(workers),
+        None if work.shape is None else math.prod(work.shape),
+    )
     parallel.check_executor(executor)
-    request = Request(settings, level, check.whole("eigenvalues", eigenvalues, 0))
-    dims = {"sample_dim": sample_dim, "feature_dim": feature_dim}
-    work = plan(data, settings, window=window, step=step, mask=mask, **dims)
-    total = None if work.shape is None else math.prod(work.shape)
-    _check_options(request, work, total)
+    for name in LISTS:
+        most = min(check.MAX_SHORT_SIDE, check.MAX_CELLS // (total or 1) // len(grid.places))
+        if getattr(kept, name) > most:
+            raise check.invalid(name, getattr(kept, name), f"at most {most:,}")
+    for settings in grid.distinct:
+        _check_options(settings, work)
     with parallel.progress_bar(total, progress, "item") as bar:
-        outcome = collect(work, request, checkpoint, count, executor, bar)
-    result = _result(outcome, work, settings, level)
+        outcome = collect(work, Request(grid.distinct, kept), checkpoint, count, executor, bar)
+    result = _result(outcome, work, grid, kept.level)
     failed, doubtful = len(result.errors), int(result.doubtful.sum())
     if failed or doubtful:
         reason = f" The first failure: {next(iter(result.errors.values()))}" if failed else ""
@@ -113,23 +189,19 @@ def scan(
             f"Of {(~result.skipped).sum():,} items, {failed:,} failed and {doubtful:,} are in "
             f"doubt: see summary(), flags and errors.{reason}",
             ScanWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     elif result.skipped.size and result.skipped.all():
         warnings.warn(
             "No window has enough usable rows, so all were skipped: widen the window or the mask, "
             "or lower min_periods.",
             ScanWarning,
-            stacklevel=2,
+            stacklevel=3,
         )
     return result
 
 
-def _check_options(request: Request, work: Work, total: int | None) -> None:
-    most = min(check.MAX_SHORT_SIDE, check.MAX_CELLS // (total or 1))
-    if request.eigenvalues > most:
-        raise check.invalid("eigenvalues", request.eigenvalues, f"at most {most:,}")
-    settings = request.settings
+def _check_options(settings: Settings, work: Work) -> None:
     if work.windowed and settings.sample_weight is not None:
         raise ValueError(
             "sample_weight is not supported with windows: leave it out, or scan a stack, whose "
@@ -141,22 +213,28 @@ def _check_options(request: Request, work: Work, total: int | None) -> None:
             check.check_grid(len(settings.phi), min(work.item_shape))
 
 
-def _result(outcome: Outcome, work: Work, settings: Settings, level: float) -> Scan:
-    records = outcome.records.reshape(work.shape or -1)
-    present = np.bitwise_or.reduce(outcome.records["flags"], initial=np.uint64(0))
+def _result(outcome: Outcome, work: Work, grid: OptionGrid, level: float) -> Scan:
+    items, cells = len(outcome.records), len(grid.places)
+    if cells > len(grid.distinct):
+        outcome = outcome.take(np.arange(items), grid.places)
+    leading = (items,) if work.shape is None else work.shape
+    records = outcome.records.reshape(*leading, *map(len, grid.axes.values()))
+    errors = {item * cells + cell: reason for (item, cell), reason in outcome.errors.items()}
+    present = np.bitwise_or.reduce(records["flags"], None, initial=np.uint64(0))
     keys = None if work.names.keys is None else tuple(work.names.keys)
+    settings, axes = grid.distinct[0], {name: labels(values) for name, values in grid.axes.items()}
     used = settings.plain() | {"prior": repr(prior) if callable(prior := settings.prior) else prior}
     return Scan(
-        **{name: records[name].copy() for name in (*COUNTS, *REALS)},
+        **{name: records[name].copy() for name in (*COUNTS, *REALS, *LISTS)},
         flags={code: records["flags"] & bit > 0 for code, bit in BITS.items() if present & bit},
-        errors=keyed_errors(outcome.errors, keys, records.shape),
+        errors=keyed_errors(errors, keys, records.shape),
         keys=keys,
         level=level,
-        settings=to_plain(used),
-        eigenvalues=records["eigenvalues"].copy(),
+        settings=to_plain(used | axes),
+        grid=axes,
         window=work.layout.get("window"),
         _key_names=work.names.key_names,
-        _failed=np.array(sorted(outcome.errors), np.intp),
+        _failed=np.array(sorted(errors), np.intp),
         _warned=_DOUBTS,
         _dims=work.names.dims,
         _coords=dict(work.names.coords),

@@ -18,15 +18,15 @@ from .._base import arguments as check
 from .._base import parallel
 from .._base.typing import Bools, Floats, Ints, Seed
 from .._components.basis import lengths
+from .._components.common import common_loadings
 from .._components.rotation import rotation
-from .._inputs.convert import without_codes
-from .._inputs.table import Table, is_sparse
+from .._inputs.table import Table
 from .._results.components import Components
-from .._results.labelled import in_order, table_of
 from .._results.stability import Stability
 from .._run import run_one
 from .._settings import Settings
 from .components import fit_basis
+from .factors import correlations_of, factor_basis
 
 CELLS_IN_CHUNK = 2**17  # of the data, over the resamples that make one task
 
@@ -39,6 +39,7 @@ class Plan(NamedTuple):
     counted: Bools
     method: str | None
     normalize: bool
+    extraction: str | None  # of common factors
 
 
 class Resample(NamedTuple):
@@ -50,7 +51,7 @@ class Resample(NamedTuple):
 
 def bootstrap(
     fit: Components,
-    data: Any,
+    table: Table,
     resamples: int,
     seed: Seed,
     level: float,
@@ -66,11 +67,17 @@ def bootstrap(
     if np.iscomplexobj(loadings):
         raise ValueError("Intervals are for real loadings: use ebms.scan on subsets of the rows.")
     seeds = check.generator(seed).integers(2**63, size=resamples)
-    table = _same_data(fit, data)
     settings = replace(Settings(**fit._options), na_values=None, as_is=True)
     tallied = bool(fit.selection._model.n > table.values.shape[0])
     plan = Plan(
-        table, settings, tallied, loadings, fit._basis.counted, fit.rotation, fit._normalize
+        Table(*table[:2]),
+        settings,
+        tallied,
+        loadings,
+        fit._basis.counted,
+        fit.rotation,
+        fit._normalize,
+        getattr(fit, "method", None),
     )
     step = int(np.clip(CELLS_IN_CHUNK // np.prod(table.values.shape), 1, 16))
     chunks = (seeds[start : start + step] for start in range(0, resamples, step))
@@ -106,20 +113,6 @@ def bootstrap(
     )
 
 
-def _same_data(fit: Components, data: Any) -> Table:
-    if data is None:
-        raise ValueError("A stored result does not hold the data: call stability(data=X).")
-    table = without_codes(table_of(data, "data"), fit._options["na_values"])
-    values = in_order(table, fit._columns, fit.selection.n_features, "data")
-    before, now = fit._with_rows("stability()"), fit._basis.coordinates(values)
-    if now.shape != before.shape or not np.allclose(now, before, atol=1e-6, equal_nan=True):
-        raise ValueError(
-            "The data are not as they were in the fit: pass those as data=, or call pca again."
-        )
-    values = values.tocsr() if is_sparse(values) else values
-    return Table(values, table.epsilon)
-
-
 def _resamples(plan: Plan, seeds: Any) -> list[Resample]:
     return [_resample(plan, seed) for seed in seeds]
 
@@ -131,11 +124,18 @@ def _resample(plan: Plan, seed: int) -> Resample:
     try:
         settings = replace(plan.settings, sample_weight=weights)
         found = run_one(table, settings)
-        loadings = fit_basis(table, found, settings, d, False)[0].loadings
+        if plan.extraction:
+            loadings = common_loadings(correlations_of(found.data, settings), d, plan.extraction)
+            basis = factor_basis(found.data, loadings)
+        else:
+            basis = fit_basis(table, found, settings, d, False)[0]
     except ValueError as error:
         return Resample(-1, plan.loadings, np.full(d, np.nan), str(error))
+    loadings = basis.loadings
     if plan.method:
-        loadings = loadings @ rotation(loadings[plan.counted], plan.method, plan.normalize)
+        loadings = loadings @ rotation(basis.relative, plan.method, plan.normalize)
+    if plan.extraction:  # columns that were set aside are not refitted
+        loadings[~plan.counted] = np.nan
     matched, congruence = _matched(loadings, plan.loadings, plan.counted)
     stretch = share / max(1 - share, 1e-9)
     return Resample(

@@ -13,20 +13,18 @@ from .._base import arguments as check
 from .._base.typing import Floats
 from .._cleaning.clean import Clean, check_enough
 from .._cleaning.draft import Draft
-from .._cleaning.repair import within_rank, without_redundancy
-from .._inputs.convert import as_table
-from .._inputs.covariance import CovarianceSource, SpectrumOnly, implied_squares
-from .._inputs.published import padded, valid_covariance
-from .._inputs.source import Size, column_weights
-from .._inputs.table import Labels, epsilon_of, is_sparse
-from .._opening import check_options
+from .._cleaning.repair import within_rank
+from .._inputs.covariance import SpectrumOnly, implied_squares
+from .._inputs.published import as_covariance
+from .._inputs.source import Size
+from .._inputs.table import Labels, epsilon_of
 from .._report import selection
 from .._results.selection import Selection
-from .._run import fit
-from .._settings import Settings, settings_for, takes_settings
+from .._run import fit, run_one
+from .._settings import settings_for, takes_settings
 from .._spectrum.cuts import weigh_cuts
-from .._spectrum.decomposition import Decomposition, decompose
-from .._spectrum.laws import completed, johns_statistic, quantiles
+from .._spectrum.decomposition import Decomposition
+from .._spectrum.laws import completed, johns_statistic
 from ..diagnostics import _warn
 
 ABOUT_ROWS = ("missing", "na_values", "sample_weight", "weight_kind", "as_is")
@@ -69,55 +67,9 @@ def select_from_covariance(
     3
     """
     settings = settings_for(select_from_covariance, options)
-    result = selection(fit(clean_covariance(cov, n_samples, settings)[0], settings), settings)
+    result = selection(run_one(as_covariance(cov, n_samples), settings), settings)
     _warn(result.diagnostics)
     return result
-
-
-def clean_covariance(cov: Any, n_samples: int, settings: Settings) -> tuple[Clean, Floats]:
-    """The cleaned data, and the whole matrix after any repair."""
-    n, table = check.whole("n_samples", n_samples, 2), as_table(padded(cov), "cov")
-    p = table.values.shape[1]
-    if table.values.shape[0] != p:
-        raise ValueError(
-            f"cov has shape {table.values.shape}: pass a square matrix, or use select."
-        )
-    if settings.noise in ("counts", "ordinal", "rows"):
-        raise check.invalid("noise", settings.noise, "ebms.select, since that model needs the rows")
-    check_enough(n, p, settings.center)
-    check.check_shape(p, p)
-    settings.check_sizes(n, p)
-    settings.check_order(table)
-    values = table.values.toarray() if is_sparse(table.values) else table.values
-    values = np.asarray(values, dtype=complex if values.dtype.kind == "c" else float)
-    epsilon = float(np.max(table.epsilon))
-    matrix, countable, notes = valid_covariance(values, n, settings.center, epsilon)
-    source = CovarianceSource(
-        (matrix if countable is None else countable)[None], n, settings.center, epsilon
-    )
-    check_options(source, settings)
-    draft = Draft(source, Labels("row"), table.columns, notes)
-    draft.note("implied_norms")
-    data = without_redundancy(draft, settings)
-    if countable is not None:
-        given = CovarianceSource(matrix[None], n, settings.center, epsilon)
-        data = _described_unshrunk(data, given.subset(None, data.columns.positions), settings.scale)
-    return data, matrix
-
-
-def _described_unshrunk(data: Clean, given: CovarianceSource, scale: bool) -> Clean:
-    """Shrinking narrows the noise's spectrum, as more rows would: count as if from those."""
-    counted, size, values = data.spectrum, data.spectrum.size, data.spectrum.values[0]
-    if size.dof >= size.features >= 6:
-        tail, places = slice(len(values) // 6, None), np.arange(0.5, len(values), dtype=np.float64)
-        white = quantiles(len(values), size.dof, 0, places)[tail]
-        narrowing = white.var() / white.mean() ** 2 * values[tail].mean() ** 2 / values[tail].var()
-        counted = counted._replace(
-            size=size._replace(dof=int(size.dof * np.clip(1.3 * narrowing, 1, 10)))
-        )
-    return data._replace(
-        spectrum=counted, described=decompose(given, size, column_weights(given, size, scale))
-    )
 
 
 @takes_settings(without=("scale", "noise", *ABOUT_ROWS))

@@ -152,11 +152,12 @@ def interruptibly(task: Callable[[Item], Result], item: Item, short_side: int) -
 
 
 def progress_bar(total: int | None, progress: bool | None, unit: str) -> Any:
-    """True shows it at once, and None after two seconds."""
+    """True shows it at once, and None after two seconds, unless the stream goes to a file."""
     from tqdm import tqdm
 
     class Bar(tqdm):  # type: ignore[misc]
         monitor_interval = 0  # no watcher thread, which would make a later fork unsafe
 
-    shown = progress is None or check.switch("progress", progress)
+    is_watched = "ipykernel" in sys.modules or bool(sys.stderr and sys.stderr.isatty())
+    shown = is_watched if progress is None else check.switch("progress", progress)
     return Bar(total=total, unit=unit, disable=not shown, delay=0 if progress else 2)

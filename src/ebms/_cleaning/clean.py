@@ -35,6 +35,7 @@ class Clean(NamedTuple):
     levels: Levels | None = None  # of tall, real data
     weights: Weights | None = None
     noise_free_rank: int | None = None
+    matrix: Floats | None = None  # a lone covariance matrix, whole, after any repair
 
 
 def check_enough(n: int, p: int, centred: bool, because: str = "") -> None:

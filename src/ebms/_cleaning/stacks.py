@@ -8,24 +8,28 @@ from functools import partial
 import numpy as np
 
 from .._base.typing import Bools, Ints
+from .._inputs.covariance import CovarianceSource
 from .._inputs.dense import DenseSource
-from .._inputs.source import RowSource
+from .._inputs.source import RowSource, Source
 from .._inputs.table import Table
-from .._settings import Settings
+from .._settings import ONE_BY_ONE, Settings
 from . import mistakes
 from .clean import Clean
 from .copies import copies
+from .matrices import cleaned_matrices
 from .repair import repaired
 from .screen import Screening, in_range, screen
 from .trim import Group, filled, trimmed
 
-ONE_BY_ONE = ("counts", "ordinal")  # these models are fitted to each matrix apart
-
 
 def cleaned(
-    source: RowSource, table: Table, settings: Settings
+    source: Source, table: Table, settings: Settings
 ) -> Iterator[tuple[Ints, Callable[[], Clean]]]:
     """Each group of matrices, and what gives their clean data or refuses them."""
+    if not isinstance(source, RowSource):
+        assert isinstance(source, CovarianceSource)
+        yield from cleaned_matrices(source, table.columns, settings)
+        return
     count = len(source.moments.mean)
     left, signs = np.ones(count, bool), None
     if settings.sample_weight is None and settings.noise not in ONE_BY_ONE:

@@ -6,19 +6,33 @@ import warnings
 from collections.abc import Sequence
 
 from ..diagnostics import EbmsWarning
+from .denoising import run_denoising, wants_denoising
 from .messages import as_flags, show
 from .options import parser
 from .outputs import check_outputs
+from .scans import run_scan, wants_scan
 from .table import run_on_table
-from .windows import needs_windows, run_in_windows
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    options = parser().parse_args(arguments)
+    options = parser().parse_intermixed_args(arguments)
+    options.file = (options.files or ["-"])[0]
     try:
         check_outputs(options)
-        with warnings.catch_warnings(action="ignore", category=EbmsWarning):  # the summary has them
-            (run_in_windows if needs_windows(options) else run_on_table)(options)
+        with warnings.catch_warnings(record=True, action="always", category=EbmsWarning) as raised:
+            command = (
+                run_denoising
+                if wants_denoising(options)
+                else run_scan
+                if wants_scan(options)
+                else run_on_table
+            )
+            command(options)
+        for warning in raised:
+            if options.quiet or not issubclass(
+                warning.category, EbmsWarning
+            ):  # else it was printed
+                show(f"ebms: warning: {as_flags(str(warning.message))}", aside=True)
     except BrokenPipeError:
         return 1
     except (ValueError, OSError, ImportError, MemoryError) as error:

@@ -6,6 +6,7 @@ from argparse import ArgumentParser, ArgumentTypeError, BooleanOptionalAction
 from typing import Any, NoReturn
 
 from .. import __version__
+from .._components import common
 from .._components.rotation import METHODS
 from .._settings import NOISE_MODELS, RULES
 
@@ -42,15 +43,14 @@ def _picture(path: str) -> str:
 def parser() -> ArgumentParser:
     main = _Parser(
         prog="ebms",
-        usage="ebms [options] [FILE]",
-        description="Count a table's principal components, save them, or denoise a volume.",
+        usage="ebms [options] [FILE ...]",
+        description="Count the principal components of tables or windows, save components or factors, or denoise a volume.",
         allow_abbrev=False,
     )
     main.add_argument(
-        "file",
+        "files",
         metavar="FILE",
-        nargs="?",
-        default="-",
+        nargs="*",
         help="text, a workbook, Parquet, Feather, SPSS, Stata, SAS, MATLAB, NumPy, AnnData, "
         "Matrix Market, PLINK or NIfTI; - or nothing reads standard input",
     )
@@ -60,9 +60,8 @@ def parser() -> ArgumentParser:
     add("--scale", action="store_true", help="divide the columns by their standard deviations")
     add("--no-center", dest="center", action="store_false", help="keep the column means")
     add("--rule", choices=list(RULES), default="guarded", help="default: guarded")
-    models = ["auto", *NOISE_MODELS]
-    offered = ",".join(model for model in models if model != "known")  # --noise-variance says that
-    add("--noise", choices=models, default="auto", metavar=f"{{{offered}}}", help="default: auto")
+    models = ["auto", *(model for model in NOISE_MODELS if model != "known"), "rician"]
+    add("--noise", choices=models, default="auto", help="default: auto; rician is for denoising")
     add(
         "--noise-variance", type=_numbers, metavar="V[,V...]", help="if known: one, or one a column"
     )
@@ -94,23 +93,32 @@ def parser() -> ArgumentParser:
 
     add = main.add_argument_group("components, saved as .csv, .tsv, .xlsx or .npy").add_argument
     add("--components", type=_count, metavar="D", help="how many to keep; default: as selected")
+    add("--factors", action="store_true", help="common factors instead of components")
+    add(
+        "--method", choices=common.METHODS, default="minres", help="of the factors; default: minres"
+    )
     add("--rotate", choices=list(METHODS), help="print and save rotated components")
     add("--loadings", metavar="OUT", help="save the loadings and communalities")
     add("--scores", metavar="OUT", help="save the scores")
     add("--denoised", metavar="OUT", help="save the data without their noise")
 
-    add = main.add_argument_group("denoising in windows, for a volume or a series").add_argument
+    add = main.add_argument_group(
+        "scans of many files, a stack or windows; and denoising"
+    ).add_argument
     add("--window", type=_lengths, metavar="L[,L...]", help="its length, or one for each axis")
-    add(
-        "--step", type=_lengths, metavar="S[,S...]", help="the distance between windows; default: 1"
-    )
-    add("--mask", metavar="FILE", help=".npy or NIfTI, not zero at the positions to denoise")
+    add("--step", type=_lengths, metavar="S[,S...]", help="the distance between windows")
+    add("--mask", metavar="FILE", help=".npy or NIfTI, not zero at the positions to use")
+    add("--counts", metavar="OUT", help="save a scan's table of counts, or its map")
+    add("--checkpoint", metavar="FILE", help="keep a scan's finished items here, to resume it")
+    add("--phase", metavar="FILE", help="the phase that goes with a file of magnitudes")
+    add("--noise-level", metavar="S|FILE", help="the noise's standard deviation, or a map of it")
     add("--noise-map", metavar="OUT", help="save the noise's standard deviation at each position")
     add("--rank-map", metavar="OUT", help="save the number of components at each position")
 
     add = main.add_argument_group("output").add_argument
     add("--compare", action="store_true", help="also run the rival criteria")
     add("--json", action="store_true", help="print the result as JSON")
+    add("--quiet", action="store_true", help="print only warnings and errors, and any JSON")
     add("--plot", type=_picture, metavar="OUT", help="save the overview as .png, .pdf or .svg")
 
     add = main.add_argument_group("reading").add_argument

@@ -24,7 +24,16 @@ from .messages import flag_for
 if TYPE_CHECKING:
     from .._files.reading import Contents
 
-OUTPUTS = ("plot", "loadings", "scores", "denoised", "noise_map", "rank_map")
+OUTPUTS = (
+    "plot",
+    "loadings",
+    "scores",
+    "denoised",
+    "noise_map",
+    "rank_map",
+    "counts",
+    "checkpoint",
+)
 TABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".npy")
 FORMULA = re.compile(r"\s*[=+@-](?![\d.]+$)|[\t\r]")
 SHEET_SHAPE = (1_048_576, 16_384)
@@ -32,7 +41,8 @@ SHEET_SHAPE = (1_048_576, 16_384)
 
 def check_outputs(options: Namespace) -> None:
     """Before any work: each can be written, and none is an input or another output."""
-    taken = {_identity(path): "the input" for path in (options.file, options.mask) if path}
+    inputs = *options.files, options.mask, options.phase, options.noise_level
+    taken = {_identity(path): "the input" for path in inputs if path}
     if options.file == "-":
         with suppress(OSError, ValueError):  # standard input may be no file at all
             taken[_identity(sys.stdin.fileno())] = "the input"
@@ -101,13 +111,17 @@ def save_table(table: Any, path: str) -> None:
         return
     if any(dtype.kind == "c" for dtype in table.dtypes):
         raise ValueError(f"{path!r} cannot hold complex numbers: save them as .npy.")
+    if suffix == ".xlsx":
+        save_workbook({"Sheet": table}, path)
+        return
+    table = table.apply(
+        lambda column: column if column.dtype.kind in "biuf" else column.map(_inert)
+    )
+    table = table.rename(index=_inert, columns=_inert).rename_axis(
+        list(map(_inert, table.index.names))
+    )
     with _replacing(path) as draft:
-        if suffix == ".xlsx":
-            _save_workbook(table.reset_index(allow_duplicates=True), draft)
-        else:
-            table = table.rename(index=_inert, columns=_inert)
-            table = table.rename_axis(list(map(_inert, table.index.names)))
-            table.to_csv(draft, sep="\t" if suffix == ".tsv" else ",", quoting=csv.QUOTE_NONNUMERIC)
+        table.to_csv(draft, sep="\t" if suffix == ".tsv" else ",", quoting=csv.QUOTE_NONNUMERIC)
 
 
 def save_array(values: Any, path: str) -> None:
@@ -116,8 +130,12 @@ def save_array(values: Any, path: str) -> None:
         np.save(SimpleNamespace(write=file.write), values)
 
 
-def save_nifti(values: Any, like: Any, path: str) -> None:
-    """With the header of the image `like`, but in the values' own type, lest they be rounded."""
+def save_volume(values: Any, like: Any, path: str) -> None:
+    """NIfTI gets the header of the image `like`, but the values' own type, lest they be rounded."""
+    if path.lower().endswith(".npy"):
+        save_array(values, path)
+        return
+    values = values.astype(np.int16) if values.dtype.kind == "i" else values
     image = type(like)(values, None, like.header)
     image.set_data_dtype(values.dtype)
     if values.shape != like.shape:  # a map, which the input's range of display does not suit
@@ -131,12 +149,13 @@ def _inert(label: Any) -> Any:
     return f"'{label}" if isinstance(label, str) and FORMULA.match(label) else label
 
 
-def _save_workbook(table: Any, path: str) -> None:
-    if np.greater_equal(table.shape, SHEET_SHAPE).any():
-        raise ValueError(f"a table of shape {table.shape} is too large for a sheet: use .csv.")
+def save_workbook(sheets: dict[str, Any], path: str) -> None:
+    sheets = {name: table.reset_index(allow_duplicates=True) for name, table in sheets.items()}
+    for table in sheets.values():
+        if np.greater_equal(table.shape, SHEET_SHAPE).any():
+            raise ValueError(f"a table of shape {table.shape} is too large for a sheet: use .csv.")
     openpyxl = require_extra("openpyxl", "cli")
     book = openpyxl.Workbook(write_only=True)
-    sheet = book.create_sheet()
 
     def cell(value: Any) -> Any:
         if isinstance(value, float):
@@ -147,9 +166,12 @@ def _save_workbook(table: Any, path: str) -> None:
         text.data_type = "s"
         return text
 
-    for row in [table.columns, *table.itertuples(index=False, name=None)]:
-        sheet.append([cell(value) for value in row])
-    book.save(path)
+    with _replacing(path) as draft:
+        for name, table in sheets.items():
+            sheet = book.create_sheet(name)
+            for row in [table.columns, *table.itertuples(index=False, name=None)]:
+                sheet.append([cell(value) for value in row])
+        book.save(draft)
 
 
 def save_plot(result: Any, path: str) -> None:

@@ -2,27 +2,23 @@
 
 from __future__ import annotations
 
-import json
-import sys
 from argparse import Namespace
-from dataclasses import fields
 from inspect import signature
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .._api.compare import compare
+from .._api.factors import factors
 from .._api.pca import pca, pca_from_covariance
 from .._api.select import select
 from .._api.without_rows import select_from_covariance
-from .._base.arguments import require_extra
 from .._display.blocks import as_text
 from .._display.comparison_summary import summarise_comparison
-from .._files.options import Options
 from .._results.components import Components
-from .._settings import Settings
-from .messages import as_flags, flag_for, show
-from .options import parser
-from .outputs import check_tables, save_like, save_plot, save_table
+from .._results.factors import Factors
+from .._results.labelled import frame
+from .common import asked_settings, finish, given, read_table, refuse
+from .messages import as_flags
+from .outputs import check_tables, save_like, save_table, save_workbook
 
 if TYPE_CHECKING:
     from .._files.reading import Contents
@@ -31,26 +27,28 @@ TABLES = ("loadings", "scores", "denoised")
 
 
 def run_on_table(options: Namespace) -> None:
-    asked = fields_of(Settings, options)
-    if len(options.noise_variance or ()) == 1:
-        asked["noise_variance"] = options.noise_variance[0]
-    if options.weight_kind != "auto" and options.weights is None:
-        raise ValueError("--weight-kind needs the column of weights: name it with --weights.")
-    Settings(**asked)  # refuses before the file is read
+    asked = asked_settings(options)
+    if options.method != "minres" and not options.factors:
+        raise ValueError("--method is that of the factors: add --factors.")
+    if options.factors:
+        refuse(options, "factors", "center", "noise_variance")
     check_tables(options, TABLES)
     contents = read_table(options)
     asked |= {"sample_weight": contents.weights, "workers": options.workers}
 
-    def call(function: Any, *arguments: Any) -> Any:
+    def call(function: Any, *arguments: Any, **more: Any) -> Any:
         """With those of the options that the function takes."""
         taken = asked.keys() & signature(function).parameters.keys()
-        return function(contents.table, *arguments, **{name: asked[name] for name in taken})
+        return function(contents.table, *arguments, **{name: asked[name] for name in taken}, **more)
 
     is_matrix, components = contents.is_matrix or options.n is not None, None
     if is_matrix:
         _check_matrix(contents, options)
     size = [options.n] * is_matrix
-    if given(options, *TABLES, "rotate", "components"):
+    if options.factors:
+        components = call(factors, options.components, options.method, n_samples=options.n)
+        fit = components.selection
+    elif given(options, *TABLES, "rotate", "components"):
         components = call(pca_from_covariance if is_matrix else pca, *size, options.components)
         fit = components.selection
     else:
@@ -70,34 +68,7 @@ def run_on_table(options: Namespace) -> None:
             }
         else:
             printed.append(str(components.summary()))
-    if options.plot:
-        save_plot(fit, options.plot)
-    show(json.dumps(stored, allow_nan=False) if options.json else "\n" + "\n\n".join(printed))
-
-
-def fields_of(record: Any, options: Namespace) -> dict[str, Any]:
-    return {f.name: getattr(options, f.name) for f in fields(record) if f.name in options}
-
-
-def given(options: Namespace, *names: str) -> list[str]:
-    """The flags, among those named, that the user gave."""
-    default = parser().get_default
-    return [flag_for(name) for name in names if getattr(options, name) != default(name)]
-
-
-def read_table(options: Namespace) -> Contents:
-    # Before Python 3.13, argparse turns the value of --na=-- into an empty list.
-    gaps = ["--" if gap == [] else gap for gap in options.na]
-    asked = Options(**fields_of(Options, options), na_values=gaps)
-    if options.file == "-" and sys.stdin.isatty():
-        raise ValueError("name a FILE, or pipe a table in; see ebms --help.")
-    require_extra("pandas", "cli")
-    from .._files.reading import read_file
-
-    contents = read_file(None if options.file == "-" else Path(options.file), asked)
-    origin, *notes = contents.report
-    show(" ".join([origin, *map(as_flags, notes)]), aside=options.json)
-    return contents
+    finish(options, fit, printed, stored)
 
 
 def _check_matrix(contents: Contents, options: Namespace) -> None:
@@ -119,9 +90,36 @@ def _check_matrix(contents: Contents, options: Namespace) -> None:
 
 
 def _save_components(components: Components, contents: Contents, options: Namespace) -> None:
-    if options.loadings:
+    if options.loadings and isinstance(components, Factors):
+        _save_factors(components, contents.titles, options.loadings)
+    elif options.loadings:
         save_table(components.to_frame(), options.loadings)
     if options.scores:
         save_like(contents, components.scores, options.scores, components.component_names)
     if options.denoised:
         save_like(contents, components.denoised(), options.denoised, transpose=options.transpose)
+
+
+def _save_factors(fit: Factors, titles: dict[str, str], path: str) -> None:
+    loadings, names = fit.to_frame().assign(kmo=fit._kmo_items), fit.component_names
+    if titles and not path.lower().endswith(".npy"):
+        loadings.insert(0, "label", [titles.get(name, "") for name in loadings.index])
+    if not path.lower().endswith(".xlsx"):
+        save_table(loadings, path)
+        return
+    shares = fit.explained_variance_ratio
+    variance = {"variance": fit.explained_variance, "share": shares, "cumulative": shares.cumsum()}
+    tests = dict(
+        zip(
+            ("kmo", "bartlett_chi_square", "bartlett_dof", "bartlett_p"),
+            (fit.kmo, *fit.bartlett),
+            strict=True,
+        )
+    )
+    sheets = {
+        "Loadings": loadings,
+        "Factor correlations": frame(fit._correlations, names, names).rename_axis("factor"),
+        "Variance": frame(variance, names).rename_axis("factor"),
+        "Fit": fit.fit_table().assign(kept=lambda table: table.index == fit.n_factors, **tests),
+    }
+    save_workbook(sheets, path)

@@ -38,6 +38,25 @@ class Basis(NamedTuple):
         """The loadings in units of each column's standard deviation."""
         return self.covariances / np.where(self.spread > 0, self.spread, 1)[:, None]
 
+    @property
+    def relative(self) -> Floats:
+        """The counted columns' loadings, in units of a typical column's standard deviation."""
+        spread = (self.spread / self.scale)[self.counted]
+        return np.asarray(self.loadings[self.counted] / (lengths(spread) / len(spread) ** 0.5))
+
+    def unshrinking(self, ratio: float) -> Floats:
+        """Takes the scores of new rows to where those of the fit lie (Lee, Zou and Wright 2010).
+
+        With g = p / n, a component of variance l over the noise has the `shrinkage`
+        (l^2 - g) / ((l + 1) (l + g)), and new rows get l / (l + g) of their scores.
+        """
+        gains, axes = np.linalg.eig(self.shrinkage[: self.count, : self.count])
+        gains = gains.real.clip(0, 1 - 1e-12)
+        half = gains * (1 + ratio) / 2
+        variances = (half + np.sqrt(half**2 + ratio * (1 - gains**2))) / (1 - gains)
+        stretch = axes * (1 + ratio / variances) @ np.linalg.inv(axes)
+        return np.asarray(stretch if np.iscomplexobj(self.weights) else stretch.real)
+
     def turned(self, turn: Floats) -> Basis:
         """The basis whose loadings are `loadings @ turn`. It rebuilds the same rows."""
         whole = np.eye(self.weights.shape[1], dtype=turn.dtype)

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.typing import Bools, Floats
+from .._base.typing import Floats
 from .._inputs.table import is_sparse
 from .._noise.whitening import Whitened
 from .._spectrum.shrinkage import noise_variance, shrinkage
@@ -16,40 +16,21 @@ from .rows import row_blocks
 LEAST_NOISE = 1e-10  # of a component's variance; keeps a row with too few cells solvable
 
 
-def extract(
-    whitened: Whitened,
-    counted: Bools,
-    centre: Floats,
-    spread: Floats,
-    scaled: bool,
-    count: int,
-    kept: int,
-) -> Basis:
-    """The `kept` leading axes of the whitened data, of which `count` are to be reported.
-
-    The coordinates have unit variance. Columns that were set aside are left blank.
-    """
-    (spectrum, whitening, known_noise), size = whitened, whitened.spectrum.size
+def extract(whitened: Whitened, blank: Basis) -> Basis:
+    """The leading axes of the whitened data, for coordinates of unit variance."""
+    (spectrum, whitening, known_noise), size, kept = (
+        whitened,
+        whitened.spectrum.size,
+        len(blank.shrinkage),
+    )
     axes, values = spectrum.column_axes(spectrum.axes(kept))[0, :kept], spectrum.values[0]
     deviation = np.sqrt(values[:kept, None] / size.divisor)
     variance = known_noise or noise_variance(values, kept, size.dof, size.features)
     remainder = values[kept:].sum() / max(size.features - kept, 1)
-
-    def widened(of_kept: Any, blank: float = 0) -> Any:
-        whole = np.full((len(counted), *of_kept.shape[1:]), blank, of_kept.dtype)
-        whole[counted] = of_kept
-        return whole
-
-    pattern = widened(whitening.colour(axes * deviation).T)
-    return Basis(
-        count=count,
-        counted=counted,
-        centre=widened(centre),
-        scale=widened(spread if scaled else np.ones(len(spread)), 1),
-        spread=widened(spread),
-        weights=widened(whitening.weights(axes.conj() / deviation).T),
-        pattern=pattern,
-        covariances=pattern[:, :count].copy(),
+    blank.pattern[blank.counted] = whitening.colour(axes * deviation).T
+    blank.weights[blank.counted] = whitening.weights(axes.conj() / deviation).T
+    return blank._replace(
+        covariances=blank.pattern[:, : blank.count].copy(),
         expectation=np.diag(1 - np.clip(remainder / values[:kept], LEAST_NOISE, 1)),
         shrinkage=np.diag(shrinkage(values[:kept], variance, size.dof, size.features)),
     )

@@ -14,14 +14,14 @@ LEAST_SHARE = 1e-12  # of a column's variance that is noise, so that the density
 
 
 def noise_levels(basis: Basis, equal: bool) -> Floats:
-    """Standard deviations in the data's units, for an unrotated basis without minor components."""
+    """Standard deviations in the data's units, for an unrotated basis."""
     counted = basis.counted
-    left = np.maximum(1 - (basis.standardised[counted] ** 2).sum(axis=1), LEAST_SHARE)
+    left = np.maximum(1 - (abs(basis.standardised[counted]) ** 2).sum(axis=1), LEAST_SHARE)
     residual, scale = basis.spread[counted] * np.sqrt(left), basis.scale[counted]
     if equal:
         pooled = lengths(residual / scale) / max(len(left) - basis.count, 1) ** 0.5
         return np.asarray(pooled * scale)
-    leverage = (basis.weights * basis.covariances)[counted].sum(axis=1)
+    leverage = (basis.weights[:, : basis.count] * basis.covariances).real[counted].sum(axis=1)
     return np.asarray(residual / np.sqrt(np.maximum(1 - leverage, left)))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import combinations
 
 import numpy as np
@@ -13,24 +14,27 @@ from .basis import signs
 PROMAX_POWER = 4
 STARTS = 6  # the criteria have local optima
 MOST_SWEEPS = 500
-METHODS = ("varimax", "promax", "oblimin")
+METHODS = ("varimax", "promax", "oblimin", "geomin")
+GEOMIN_OFFSET = 0.01
 
 
 def rotation(loadings: Floats, method: str, normalize: bool) -> Floats:
     """The rotated components have unit variance, descend in variance explained, and are signed.
 
-    With `normalize`, rows count equally whatever their length (Kaiser's normalisation).
+    The loadings are in units of a typical column's standard deviation. With `normalize`, rows
+    count equally whatever their length (Kaiser's normalisation).
     """
     if loadings.shape[1] < 2:
         return np.eye(loadings.shape[1])
-    loadings = loadings / np.abs(loadings).max()
     lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
     even = loadings / (np.maximum(lengths, 1e-150) if normalize else np.sqrt(np.mean(lengths**2)))
     turn = _varimax(even)
     if method == "promax":
         turn = turn @ _promax(loadings @ turn)
     if method == "oblimin":
-        turn = _oblimin(even, turn)
+        turn = _oblique(even, _starts(turn), _quartimin)
+    if method == "geomin":  # it has many local optima, and depends on the loadings' unit
+        turn = _oblique(even if normalize else loadings, _starts(turn, 5 * STARTS), _geomin)
     turn = turn[:, np.argsort(-variances(loadings @ turn, correlations(turn)), kind="stable")]
     return turn * signs(loadings @ turn)
 
@@ -46,8 +50,8 @@ def variances(loadings: Floats, correlation: Floats) -> Floats:
     return np.asarray((loadings @ correlation * loadings.conj()).real.sum(axis=0))
 
 
-def _starts(first: Floats) -> Floats:
-    others = np.random.default_rng(0).normal(size=(STARTS - 1, *first.shape))
+def _starts(first: Floats, count: int = STARTS) -> Floats:
+    others = np.random.default_rng(0).normal(size=(count - 1, *first.shape))
     return np.array([first, *(first @ np.linalg.qr(others)[0])])
 
 
@@ -83,25 +87,40 @@ def _promax(varimax: Floats) -> Floats:
     return np.asarray(turn * np.linalg.norm(np.linalg.inv(turn), axis=1))
 
 
-def _oblimin(loadings: Floats, varimax: Floats) -> Floats:
-    """Direct quartimin (Jennrich and Sampson, 1966), over the components' unit directions."""
+def _quartimin(rotated: Floats) -> tuple[float, Floats]:
+    """Jennrich and Sampson's (1966) criterion, and its slope."""
+    slope = rotated * ((rotated**2).sum(axis=1, keepdims=True) - rotated**2) / len(rotated)
+    return float((rotated * slope).sum() / 4), slope
+
+
+def _geomin(rotated: Floats) -> tuple[float, Floats]:
+    """Browne's (2001) version of Yates's criterion."""
+    squares = rotated**2 + GEOMIN_OFFSET
+    means = np.exp(np.log(squares).mean(axis=1, keepdims=True))
+    return float(means.mean()), 2 * means * rotated / squares / rotated.size
+
+
+def _oblique(
+    loadings: Floats, starts: Floats, simplicity: Callable[[Floats], tuple[float, Floats]]
+) -> Floats:
+    """Minimises over the components' unit directions."""
     from scipy.optimize import minimize
 
     def criterion(free: Floats) -> tuple[float, Floats]:
         parallel.checkpoint()
-        lengths = np.linalg.norm(free.reshape(varimax.shape), axis=0)
-        directions = free.reshape(varimax.shape) / lengths
+        lengths = np.linalg.norm(free.reshape(starts[0].shape), axis=0)
+        directions = free.reshape(starts[0].shape) / lengths
         inverse = np.linalg.inv(directions)
         rotated = loadings @ inverse.T
-        slope = rotated * ((rotated**2).sum(axis=1, keepdims=True) - rotated**2) / len(rotated)
+        value, slope = simplicity(rotated)
         gradient = -(rotated.T @ slope @ inverse).T
         gradient -= directions * (directions * gradient).sum(axis=0)
-        return float((rotated * slope).sum() / 4), (gradient / lengths).ravel()
+        return value, (gradient / lengths).ravel()
 
     options = {"ftol": 0, "gtol": 1e-11, "maxiter": 3000}
     trials = (
         minimize(criterion, start.ravel(), jac=True, method="L-BFGS-B", options=options)
-        for start in _starts(varimax)
+        for start in starts
     )
-    directions = min(trials, key=lambda trial: trial.fun).x.reshape(varimax.shape)
+    directions = min(trials, key=lambda trial: trial.fun).x.reshape(starts[0].shape)
     return np.asarray(np.linalg.inv(directions / np.linalg.norm(directions, axis=0)).T)

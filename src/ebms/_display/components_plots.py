@@ -15,7 +15,7 @@ from .._inputs.table import is_instance
 from .._results.components import Components
 from .._results.stability import Stability
 from . import style
-from .components_summary import by_component, variable_names
+from .components_summary import by_component, is_spectrum, variable_names
 from .style import CHOSEN, KEPT, MUTED, PALETTE
 
 MOST_NAMES = 60  # along an axis
@@ -34,7 +34,7 @@ def plot_components(
     if groups is not None and not of_rows:
         raise check.invalid("groups", groups, "it only with what='scores' or 'biplot'")
     if what == "loadings":
-        what = "curves" if _is_smooth(fit._basis.loadings) else "heatmap"
+        what = "curves" if is_spectrum(fit) else "heatmap"
     if len(shown) == 0:
         return _nothing(ax)
     if what == "heatmap":
@@ -70,14 +70,6 @@ def _nothing(ax: Axes | None) -> Axes:
 
 def _real(values: Floats) -> Floats:
     return np.abs(values) if np.iscomplexobj(values) else values
-
-
-def _is_smooth(loadings: Floats) -> bool:
-    """Neighbours differ by far less than columns at large do."""
-    if len(loadings) < 30 or not loadings.size:
-        return False
-    relative = _real(loadings) / np.abs(loadings).max()
-    return bool(np.mean(np.diff(relative, axis=0) ** 2) < 0.1 * relative.var(axis=0).mean())
 
 
 def _heat_map(fit: Components, shown: Ints, ax: Axes | None) -> Axes:

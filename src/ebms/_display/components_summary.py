@@ -10,6 +10,7 @@ import numpy as np
 from .._base import arguments as check
 from .._base.typing import Floats, Ints
 from .._results.components import Components
+from .._results.factors import Factors
 from .._results.stability import Stability
 from .blocks import Block, Blocks, chance, count, findings, heading, lines, table
 from .selection_summary import WHITENED, setting
@@ -29,26 +30,46 @@ def by_component(loadings: Floats) -> Ints:
     return np.lexsort((-sizes.max(axis=1), home))
 
 
+def is_spectrum(fit: Components) -> bool:
+    """Whether neighbours differ by far less than columns at large do, in their means or loadings."""
+    curves = (
+        abs(curve) if np.iscomplexobj(curve) else curve
+        for curve in (fit._basis.loadings, fit._basis.centre)
+    )
+    relative = (curve / np.abs(curve).max(initial=1e-300) for curve in curves if curve.size)
+    smooth = (np.mean(np.diff(r, axis=0) ** 2) < 0.1 * r.var(axis=0).mean() for r in relative)
+    return len(fit._basis.centre) >= 30 and any(smooth)
+
+
 def summarise_components(fit: Components, cutoff: float, sort: bool) -> Blocks:
     if not (isinstance(cutoff, Real) and 0 <= cutoff <= 1):
         raise check.invalid("cutoff", cutoff, "a number from 0 to 1")
     check.switch("sort", sort)
     rotated = f", rotated by {fit.rotation}" if fit.rotation else ""
     title = heading(f"Principal components{rotated}")
+    fits: Blocks = ()
+    if isinstance(fit, Factors):
+        title, fits = heading(f"Common factors by {fit.method}{rotated}"), _fits(fit)
     if fit.n_components == 0:
-        return title, _setting(fit), findings(fit.diagnostics)
-    tables = (*_loadings(fit, cutoff, sort), _variances(fit), *_correlations(fit))
+        return title, _setting(fit), *fits, findings(fit.diagnostics)
+    loadings = _peaks(fit) if is_spectrum(fit) else _loadings(fit, cutoff, sort)
+    tables = (*loadings, _variances(fit), *_correlations(fit), *fits)
     return title, _setting(fit), *tables, findings(fit.diagnostics)
 
 
 def _setting(fit: Components) -> Block:
     selection = fit.selection
-    kept = count(fit.n_components, "component")
+    kept = count(fit.n_components, "factor" if isinstance(fit, Factors) else "component")
     odds = f"(probability {chance(selection.posterior.max())})"
     answer = f"Selected: {kept} {odds}"
     if fit.n_components != selection.n_components:
-        answer = f"Kept as asked: {kept}. Selected: {selection.n_components} {odds}"
-    whitened = "" if selection._ordinary else f"; {WHITENED[selection.noise_model]}"
+        answer = f"Kept: {kept}. Selected: {selection.n_components} {odds}"
+    plain = (
+        selection.settings["noise"] != "ordinal"
+        if isinstance(fit, Factors)
+        else selection._ordinary
+    )
+    whitened = "" if plain else f"; {WHITENED[selection.noise_model]}"
     return lines(setting(selection) + whitened, answer)
 
 
@@ -74,6 +95,53 @@ def _loadings(fit: Components, cutoff: float, sort: bool) -> Blocks:
         needs = f"{squares.sum() ** 2 / (squares @ squares):.1f}" if squares.any() else ""
         rows.append([names[j], *cells, f"{shares[j]:.2f}", f"{1 - shares[j]:.2f}", needs])
     return lines(key), table(["", *fit.component_names, "h2", "u2", "com"], rows, left=1)
+
+
+def _peaks(fit: Components) -> Blocks:
+    loadings = abs(fit._basis.loadings)
+    names = variable_names(fit.feature_names, len(loadings))
+    peaks = zip(fit.component_names, loadings.argmax(axis=0), strict=True)
+    where = ", ".join(f"{name} at {names[j]}" for name, j in peaks)
+    return (lines(f"The loadings are curves, which plot() draws. They peak: {where}."),)
+
+
+def _fits(fit: Factors) -> Blocks:
+    (statistic, dof, p), selection = fit.bartlett, fit.selection
+    chances = dict(zip(selection.dims.tolist(), selection.posterior.tolist(), strict=True))
+    formats = {
+        "chi_square": ".1f",
+        "dof": "d",
+        "rmsea": ".3f",
+        "tli": ".3f",
+        "bic": ".1f",
+        "rms_residual": ".3f",
+    }
+    rows = (
+        [
+            "*" * (k == fit.n_factors),
+            str(k),
+            chance(chances.get(k, 0)),
+            *(format(found[name], f) for name, f in formats.items()),
+        ]
+        for k, found in fit._fits.items()
+    )
+    header = [
+        "",
+        "factors",
+        "probability",
+        "chi-square",
+        "df",
+        "RMSEA",
+        "TLI",
+        "BIC",
+        "RMS residual",
+    ]
+    tests = f"Bartlett's chi-square {statistic:.1f} on {dof} df, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
+    return table(header, rows), lines(
+        f"KMO {fit.kmo:.2f}; {tests}; omega total {fit.omega_total:.2f}.",
+        "Polychoric correlations inflate chi-square, and the indices that follow from it: go by the residuals."
+        * (selection.settings["noise"] == "ordinal"),
+    )
 
 
 def _variances(fit: Components) -> Block:

@@ -40,10 +40,11 @@ def plot_denoised(
 
 def _pictures(result: Denoised, original: Any, index: Any) -> tuple[dict[str, Any], list[Ruler]]:
     def cut(array: Any) -> Any:
-        *leading, variable = index
-        leading.insert(result._feature_axis, variable)
+        leading = list(index[:axes])
+        leading[result._feature_axis : result._feature_axis] = index[axes:]
         return np.asarray(unmasked(getattr(array, "iloc", array)[tuple(leading)]))
 
+    axes = np.ndim(result.n_components)
     if index is None:
         index, before = result._shown
     elif np.shape(original) != result.data.shape:
@@ -54,7 +55,7 @@ def _pictures(result: Denoised, original: Any, index: Any) -> tuple[dict[str, An
         before = cut(original)
     if before.ndim not in (1, 2) or isinstance(index[-1], slice):
         raise check.invalid("index", index, "one or two slices, and one variable last")
-    after, place = cut(result.data), index[:-1]
+    after, place = cut(result.data), index[:axes]
     pictures = {"before": before, "after": after, "residual": (before - after).real}
     if np.iscomplexobj(after):
         pictures |= {"before": abs(before), "after": abs(after)}

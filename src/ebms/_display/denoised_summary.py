@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from .._results.denoised import Denoised
@@ -18,8 +20,9 @@ def summarise_denoised(result: Denoised) -> Blocks:
             ("noise level", np.asarray(result.noise_level)[done]),
             ("components", counts[done]),
         )
+        if done.any()
     ]
-    variables = count(result.data.shape[result._feature_axis], "variable")
+    variables = count(math.prod(result.data.shape) // counts.size, "variable")
     left = f"; {(~done).sum():,} were left out" * (not done.all())
     return (
         heading("Denoising by principal components in windows"),

@@ -12,6 +12,7 @@ from .._results.scan import Scan
 from .._results.slices import middle_slice
 from . import style
 from .scan_axes import MOST_NAMES, Ruler, draw_map, ruler
+from .scan_grid import by_cell, cell_names
 
 NOISE = "Noise level"
 
@@ -22,8 +23,11 @@ def plot_scan(scan: Scan, what: str | None, ax: Axes | None) -> Axes:
     views |= {"histogram": _histogram, "noise": _noise}
     if ndim == 1:
         views["eigenvalues"] = _eigenvalues
+    views = {"grid": _grid, "histogram": _histogram} if scan.grid else views
     if what is None:
-        what = "histogram" if ndim > 2 and scan.window is None else next(iter(views))
+        what = (
+            "histogram" if ndim > 2 and scan.window is None and not scan.grid else next(iter(views))
+        )
     check.one_of("what", what, views)
     if what == "eigenvalues" and not scan.eigenvalues.shape[-1]:
         raise ValueError("This scan kept no eigenvalues: scan again, with eigenvalues=5, say.")
@@ -125,3 +129,13 @@ def _histogram(scan: Scan, ax: Axes) -> None:
     dims, counts = np.unique(scan.n_components[scan.n_components >= 0], return_counts=True)
     ax.bar(dims, counts, color=style.KEPT)
     style.label(ax, "Selected dimensions", "Items")
+
+
+def _grid(scan: Scan, ax: Axes) -> None:
+    (middle, low, high), names = by_cell(scan).T, cell_names(scan)
+    ax.hlines(range(len(names)), low - 0.15, high + 0.15, lw=7, color=style.KEPT, alpha=0.25)
+    ax.plot(middle, range(len(names)), "o", color=style.KEPT)
+    ax.set_yticks(range(len(names)), [", ".join(name) for name in names])
+    ax.invert_yaxis()
+    bars = "90% of the items" if scan._leading else f"{scan.level:.0%} bounds"
+    style.label(ax, f"Count by options, with {bars}", ", ".join(scan.grid))

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from itertools import islice
 
 import numpy as np
 
 from .._results.scan import Scan
 from .blocks import Blocks, count, heading, lines, table
+from .scan_grid import summarise_grid
 
 
 def by(sizes: tuple[int, ...]) -> str:
@@ -35,13 +37,22 @@ def summarise_scan(scan: Scan) -> Blocks:
     what = count(total, "data set")
     if scan.window is not None:
         what = f"{count(total, 'position')}, in windows of up to {by(scan.window)}"
+    what += f"; {scan.settings['rule']} rule"
+    if scan.grid:
+        what = f"{count(math.prod(scan._leading), 'data set')}, under a grid of {by(scan.n_components.shape[len(scan._leading) :])} options"
     blocks = [
-        heading("Number of principal components in many data sets"),
+        heading(
+            f"Number of principal components {'by options' if scan.grid else 'in many data sets'}"
+        ),
         lines(
-            f"{what}; {scan.settings['rule']} rule",
+            what,
             f"{skipped:,} more were skipped: masked, or with too few rows." * (skipped > 0),
         ),
-        table(["d", "items", "share", "mean probability"], answers),
+        *(
+            summarise_grid(scan)
+            if scan.grid
+            else [table(["d", "items", "share", "mean probability"], answers)]
+        ),
         lines(f"{verdict} See help(ebms.diagnostics)."),
     ]
     if scan.flags:

@@ -58,7 +58,11 @@ def _readstat(function: str, kind: str, file: File, options: Options) -> Any:
         stored = read(file, metadataonly=True, **encoding)[1]
         check_size(8 * (stored.number_rows or 0) * stored.number_columns)
         file.seek(0)
-        return read(file, **encoding)[0]
+        frame = read(file, **encoding)[0]
+    frame.attrs["titles"] = {
+        name: text for name, text in stored.column_names_to_labels.items() if text
+    }
+    return frame
 
 
 FRAMES: dict[str, tuple[str, Callable[[File, Options], Any]]] = {

@@ -44,18 +44,19 @@ class Contents(NamedTuple):
     weights: Any
     is_matrix: bool  # of correlations or covariances
     report: list[str]  # a sentence on the size, the file and its format; then what was done
+    titles: dict[str, str]  # the labels that SPSS and SAS keep for the columns
 
 
 def read_file(path: Path | None, options: Options) -> Contents:
     """None stands for standard input."""
-    notes, name = list[str](), PurePath(path.name.lower() if path else "")
+    notes, titles, name = list[str](), dict[str, str](), PurePath(path.name.lower() if path else "")
     check_size(path.stat().st_size if path and name.suffix != ".npy" else 0)
     opened = path.open("rb") if path else nullcontext(sys.stdin.buffer)
     with opened as stored, np.errstate(invalid="ignore"):  # select refuses an infinite cell
         is_direct = path and path.is_file() and name.suffix not in PACKED  # else content decides
         given: Any = stored if is_direct else File(BytesIO(stored.read()))
         file, suffix = unpack(given, name)
-        kind, (table, weights) = _read(file, suffix, options, notes)
+        kind, (table, weights) = _read(file, suffix, options, notes, titles)
     # Numbers declared missing count as such among the measurements only: an id can be 99.
     if codes := [code for code in to_numbers(split(options.na_values), ".") if code == code]:
         table = without_codes(table, codes)
@@ -67,10 +68,12 @@ def read_file(path: Path | None, options: Options) -> Contents:
     n, p = (table := matrix or table).values.shape
     kind += ", sparse" * is_sparse(table.values) + ", compressed" * (file is not given)
     origin = f"Read {n:,} rows × {p:,} columns from {path or 'standard input'} ({kind})."
-    return Contents(table, weights, matrix is not None, [origin, *notes])
+    return Contents(table, weights, matrix is not None, [origin, *notes], titles)
 
 
-def _read(file: File, suffix: str, options: Options, notes: list[str]) -> tuple[str, Any]:
+def _read(
+    file: File, suffix: str, options: Options, notes: list[str], titles: dict[str, str]
+) -> tuple[str, Any]:
     """Text is text under any name."""
     for pattern, advice in FOREIGN.items():
         if re.match(pattern, file.peek()):
@@ -84,7 +87,8 @@ def _read(file: File, suffix: str, options: Options, notes: list[str]) -> tuple[
         grid = frame_grid(pd.DataFrame(table.values), options)
     elif suffix in FRAMES:
         kind, read_frame = FRAMES[suffix]
-        grid = frame_grid(read_frame(file, options), options)
+        grid = frame_grid(frame := read_frame(file, options), options)
+        titles.update(frame.attrs.get("titles", {}))
     elif suffix in WORKBOOKS:
         kind, cells = "a workbook", read_sheet(file, options, notes)
         grid = find_table(cells, None, options, notes)

@@ -31,6 +31,9 @@ class CovarianceSource(Source):
         total, squares = np.trace(gram, 0, 1, 2).real, (np.abs(gram) ** 2).sum(axis=(1, 2))
         return np.ascontiguousarray(gram), implied_squares(total, squares, self.n)
 
+    def take(self, items: Ints) -> CovarianceSource:
+        return CovarianceSource(self.covariance[items], self.n, self.centred, self.precision)
+
     def subset(self, rows: Ints | None, columns: Ints | None) -> CovarianceSource:
         kept = self.covariance if columns is None else self.covariance[:, columns][..., columns]
         return CovarianceSource(kept, self.n, self.centred, self.precision)

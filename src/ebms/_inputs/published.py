@@ -9,15 +9,16 @@ import numpy as np
 from .._base import arguments as check
 from .._base.typing import Floats
 from ..diagnostics import Diagnostic, _diagnose
+from .convert import as_table
+from .table import Table
 
 
-def padded(cov: Any) -> Any:
+def as_covariance(cov: Any, n_samples: Any) -> Table:
     """Rows of lengths 1, 2, 3, ... become a square with NaN above the diagonal."""
-    if not isinstance(cov, list | tuple) or len(cov) < 2:
-        return cov
-    if not all(hasattr(row, "__len__") and len(row) == i + 1 for i, row in enumerate(cov)):
-        return cov
-    return [[*row, *[np.nan] * (len(cov) - len(row))] for row in cov]
+    is_list = isinstance(cov, list | tuple) and len(cov) > 1
+    if is_list and all(hasattr(row, "__len__") and len(row) == i + 1 for i, row in enumerate(cov)):
+        cov = [[*row, *[np.nan] * (len(cov) - len(row))] for row in cov]
+    return as_table(cov, "cov")._replace(n_samples=check.whole("n_samples", n_samples, 2))
 
 
 def valid_covariance(

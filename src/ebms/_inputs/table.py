@@ -39,6 +39,7 @@ class Table(NamedTuple):
     rows: Labels = Labels("row")
     columns: Labels = Labels("column")
     worded: Sequence[int] = ()  # the columns whose numbers are only the ranks of their levels
+    n_samples: int | None = None  # if the values are the covariances of so many rows
 
 
 def is_instance(value: object, module: str, name: str) -> bool:

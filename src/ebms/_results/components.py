@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from .._base import arguments as check
 from .._base.stored import FORMAT_VERSION, Stored, to_plain
 from .._base.typing import Axes, Floats, Seed
-from .._components import rotation
+from .._components import monitoring, rotation
 from .._components.basis import Basis, lengths
+from .._components.likelihood import noise_levels
 from .._inputs.convert import without_codes
 from .._inputs.frames import with_levels
+from .._inputs.table import Table, is_sparse
 from ..diagnostics import Diagnostic
+from .diagnosis import Diagnosis
 from .labelled import frame, in_order, labelled, library_of, plain_names, table_of
 from .selection import Selection
 from .stability import Stability
@@ -23,6 +27,7 @@ from .summary import Summary
 from .views import view
 
 NAMED_ROWS = re.compile(r"(?s)\brows? (?![a-z]+[ .,]).*")  # a label follows, not a word
+MOST_STORED = 2**21  # cells, up to which storing a fit first works out its limits
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -54,7 +59,8 @@ class Components(Stored):
     _rows: Any
     _columns: Any
     _levels: dict[Any, tuple[Any, ...]]
-    _data: Any  # the caller's own object, for `stability`; never stored
+    _data: Any  # the caller's own object, for `stability` and `diagnose`; never stored
+    _reference: Floats | None  # T² and Q of the rows under cross-validation, sorted, once known
 
     def __post_init__(self) -> None:
         for array in (*self._basis[1:], self._coordinates, self._turn):
@@ -63,7 +69,7 @@ class Components(Stored):
 
     def __repr__(self) -> str:
         return (
-            f"Components(n_components={self.n_components}, rotation={self.rotation!r}, "
+            f"{type(self).__name__}(n_components={self.n_components}, rotation={self.rotation!r}, "
             f"variance={self.explained_variance_ratio.sum():.1%})"
         )
 
@@ -130,7 +136,7 @@ class Components(Stored):
 
     @property
     def _correlations(self) -> Floats:
-        oblique = self.rotation in ("promax", "oblimin")
+        oblique = self.rotation not in (None, "varimax")
         return rotation.correlations(self._turn) if oblique else np.eye(self.n_components)
 
     @property
@@ -161,7 +167,7 @@ class Components(Stored):
             return values
         return labelled(values[:, None], self._library, self._columns, [name])[name]
 
-    def transform(self, X: Any) -> Any:
+    def transform(self, X: Any, *, unshrink: bool = False) -> Any:
         """The scores of new rows.
 
         Parameters
@@ -169,15 +175,96 @@ class Components(Stored):
         X : array_like, shape (m, p)
             Anything that :func:`select` takes. Named columns may come in any order. A gap counts
             as its expected value given the rest of its row, and an empty row gets NaN.
+        unshrink : bool
+            With far more columns than rows, rows outside the fit land nearer to 0 than their like
+            within it. This stretches them back. Do not use it on the rows of the fit.
 
         Returns
         -------
         ndarray or frame, shape (m, d)
         """
-        table = without_codes(table_of(with_levels(X, self._levels)), self._options["na_values"])
-        values = in_order(table, self._columns, len(self._basis.centre), "X")
-        scores = self._basis.coordinates(values)[:, : self.n_components]
+        table, model = self._new_rows(X, "X"), self.selection._model
+        scores = self._basis.coordinates(table.values)[:, : self.n_components]
+        if check.switch("unshrink", unshrink):
+            self._as_pca("unshrink")
+            scores = scores @ self._basis.unshrinking(model.p / model.dof)
         return labelled(scores, library_of(X), table.rows.names, self.component_names)
+
+    def _new_rows(self, X: Any, name: str) -> Table:
+        table = without_codes(
+            table_of(with_levels(X, self._levels), name), self._options["na_values"]
+        )
+        return table._replace(values=in_order(table, self._columns, len(self._basis.centre), name))
+
+    def _own_rows(self, data: Any, purpose: str) -> Table:
+        """The data of the fit, which are checked against its scores."""
+        before = self._with_rows(purpose)
+        if (data := self._data if data is None else data) is None:
+            raise ValueError(f"A stored result does not hold the data: give {purpose} data=X.")
+        table = self._new_rows(data, "data")
+        now = self._basis.coordinates(table.values)
+        if now.shape != before.shape or not np.allclose(now, before, atol=1e-6, equal_nan=True):
+            raise ValueError(
+                "The data are not as they were in the fit: pass those as data=, or fit again."
+            )
+        return table._replace(values=table.values.tocsr()) if is_sparse(table.values) else table
+
+    def _as_pca(self, purpose: str) -> None:
+        """Factors refuse what holds for principal components alone."""
+
+    def diagnose(self, new: Any = None, level: float = 0.95, *, data: Any = None) -> Diagnosis:
+        """How far each row lies within the model (Hotelling's T²) and from it (Q).
+
+        The limits come from cross-validation: each row of the fit is judged by a model that was
+        fitted without it. So they hold for new rows, also with far more columns than rows.
+
+        Parameters
+        ----------
+        new : array_like, shape (m, p), optional
+            As for :meth:`transform`. By default the rows of the fit, as cross-validated.
+        level : float
+            The share of ordinary rows that stay under each limit.
+        data : array_like, optional
+            The data of the fit, if a stored result asks for them.
+
+        Returns
+        -------
+        Diagnosis
+        """
+        self._as_pca("diagnose()")
+        level, monitor = check.probability("level", level), self._monitor
+        table = None if new is None else self._new_rows(new, "new")
+        if table is None or self._reference is None:
+            own = self._own_rows(data, "diagnose()")
+            parts = monitor.cross_validated(own.values)
+            vars(self)["_reference"] = monitoring.reference(parts)
+        assert self._reference is not None
+        parts = parts if table is None else monitor.contributions(table.values)
+        rows, library = (
+            (self._rows, self._library) if table is None else (table.rows.names, library_of(new))
+        )
+        t2_limit, q_limit = (monitoring.limit(values, level) for values in self._reference)
+        return Diagnosis(t2_limit, q_limit, level, parts, library, rows, self._columns)
+
+    @property
+    def _monitor(self) -> monitoring.Monitor:
+        basis, options = self._basis.turned(np.linalg.inv(self._turn)), self._options
+        unit = (
+            basis.scale[basis.counted] if self.selection._ordinary else noise_levels(basis, False)
+        )
+        return monitoring.Monitor(
+            basis, unit, options["center"], options["scale"] and self.selection._ordinary
+        )
+
+    def _for_storing(self) -> Floats | None:
+        """The cross-validated statistics, which a stored model needs for its limits."""
+        if (
+            self._reference is None
+            and len(self._basis.centre) * self.selection.n_samples <= MOST_STORED
+        ):
+            with suppress(ValueError):
+                self.diagnose()
+        return self._reference
 
     def inverse_transform(self, scores: Any) -> Any:
         """The rows, in the data's units, that have these scores.
@@ -221,7 +308,7 @@ class Components(Stored):
             )
         return self._coordinates
 
-    def without_rows(self) -> Components:
+    def without_rows(self) -> Self:
         """The model alone, to store or share: it scores new rows, and has none of the old.
 
         The scores, labels and weights of the rows are left out, as are the rows' names in the
@@ -245,19 +332,20 @@ class Components(Stored):
             _options=self._options | {"sample_weight": None},
             _rows=None,
             _data=None,
+            _reference=self._for_storing(),
         )
 
-    def rotate(self, method: str = "varimax", *, normalize: bool | None = None) -> Components:
+    def rotate(self, method: str = "varimax", *, normalize: bool | None = None) -> Self:
         """The same components, turned so that each variable loads on few of them.
 
         Parameters
         ----------
-        method : {"varimax", "promax", "oblimin"}
-            Varimax keeps the components uncorrelated. Promax (power 4) and oblimin (direct
-            quartimin) let them correlate, and `loadings` is then the pattern matrix.
+        method : {"varimax", "promax", "oblimin", "geomin"}
+            Varimax keeps the components uncorrelated. Promax (power 4), oblimin (direct
+            quartimin) and geomin (0.01) let them correlate: `loadings` is then the pattern matrix.
         normalize : bool, optional
             Kaiser's normalisation: give every variable the same weight in the criterion. By
-            default it is used for varimax, also within promax, and not for oblimin.
+            default it is used for varimax, also within promax, and not for the others.
 
         Returns
         -------
@@ -265,11 +353,15 @@ class Components(Stored):
             In order of variance explained. Rotating again starts from the unrotated components.
         """
         check.one_of("method", method, rotation.METHODS)
-        even = method != "oblimin" if normalize is None else check.switch("normalize", normalize)
+        even = (
+            method in ("varimax", "promax")
+            if normalize is None
+            else check.switch("normalize", normalize)
+        )
         basis, back = self._basis, np.linalg.inv(self._turn)
         if np.iscomplexobj(basis.pattern):
             raise ValueError("These rotations are for real loadings: leave complex ones unrotated.")
-        turn = rotation.rotation(basis.loadings[basis.counted] @ back, method, even)
+        turn = rotation.rotation(basis.relative @ back, method, even)
         coordinates = None if self._coordinates is None else self._coordinates.copy()
         if coordinates is not None:
             coordinates[:, : basis.count] = (
@@ -312,9 +404,8 @@ class Components(Stored):
         -------
         Stability
         """
-        self._with_rows("stability()")
         found: Stability = view("stability", "_api").bootstrap(
-            self, self._data if data is None else data, resamples, seed, level,
+            self, self._own_rows(data, "stability()"), resamples, seed, level,
             workers, executor, progress,
         )  # fmt: skip
         return found
@@ -385,11 +476,12 @@ class Components(Stored):
         }
 
     def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_basis": self._basis._asdict(), "_data": None}
+        stored = {"_basis": self._basis._asdict(), "_data": None, "_reference": self._for_storing()}
+        return super().__getstate__() | stored
 
     @classmethod
     def _restored(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
-        return fields | {"_basis": Basis(**fields["_basis"])}
+        return {"_reference": None} | fields | {"_basis": Basis(**fields["_basis"])}
 
 
 def _plain(value: Any) -> Any:

@@ -25,8 +25,8 @@ class Denoised(Stored):
     data : array
         Of the input's shape. What was left out, as by the mask, is as it was.
     noise_level : array
-        The standard deviation of the noise at each position; NaN where it was left out. For
-        complex data, the real and imaginary parts each have ``noise_level / sqrt(2)``.
+        The standard deviation of the noise at each position, in the typical variable; NaN where it
+        was left out. For complex data, each part has ``noise_level / sqrt(2)``.
     n_components : array of int
         The detectable components, beside the mean, in each position's window; -1 where it was
         left out.

@@ -54,9 +54,10 @@ class ScanItem(Stored):
 class Scan(Stored):
     """The dimensions of many data sets; made by :func:`scan`.
 
-    Every array has the leading shape of the input, so windows give a map. ``scan[key]`` gives a
-    :class:`ScanItem`: by label if there are `keys`, and otherwise by position or by a mapping from
-    dimensions to coordinates. A label that several items share gives a tuple of them.
+    Every array has the leading shape of the input, so windows give a map, and then one axis for
+    each option in `grid`. ``scan[key]`` gives a :class:`ScanItem`: by label if there are `keys`,
+    by position otherwise, or by a mapping from dimensions and options to their values. A key that
+    fits several items gives a tuple of them.
 
     Attributes
     ----------
@@ -83,6 +84,10 @@ class Scan(Stored):
         As in a :class:`Selection`; NaN where there is no answer.
     eigenvalues : ndarray
         As many leading eigenvalues as were asked for, along one more axis; NaN past an item's last.
+    posterior : ndarray
+        The probabilities of 0, 1, 2, ... components that were asked for, along one more axis.
+    grid : dict of str to tuple
+        The values of each option that has an axis.
     window : tuple of int or None
         The greatest length of the windows along each leading axis.
     """
@@ -100,6 +105,8 @@ class Scan(Stored):
     n_detectable: Ints
     noise_variance: Floats
     eigenvalues: Floats
+    posterior: Floats
+    grid: dict[str, tuple[Any, ...]]
     window: tuple[int, ...] | None
     _failed: Ints  # flat positions, in the order of `errors`
     _warned: tuple[str, ...]  # the codes that were warnings when it was made
@@ -110,9 +117,10 @@ class Scan(Stored):
 
     @classmethod
     def _restored(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
+        shape, keys, errors = fields["n_components"].shape, fields["keys"], fields["errors"]
+        fields = {"posterior": np.empty((*shape, 0)), "grid": {}} | fields
         if "_failed" in fields:
             return fields
-        shape, keys, errors = fields["n_components"].shape, fields["keys"], fields["errors"]
         failed = np.flatnonzero(fields["n_components"] < 0)
         if len(errors) < len(failed):  # format 1 kept one reason for each key
             last = {keys[place]: place for place in failed.tolist()}
@@ -135,7 +143,15 @@ class Scan(Stored):
         )
 
     def __getitem__(self, key: Any) -> ScanItem | tuple[ScanItem, ...]:
-        found = [self._item(place) for place in self._find(key)]
+        places = self._find(key)
+        if self.keys is not None and not isinstance(key, Mapping):
+            places = (
+                np.arange(self.n_components.size)
+                .reshape(len(self.keys), -1)[places]
+                .ravel()
+                .tolist()
+            )
+        found = [self._item(place) for place in places]
         if not found:
             raise KeyError(key)
         return found[0] if len(found) == 1 else tuple(found)
@@ -156,7 +172,7 @@ class Scan(Stored):
             return self._places[key]
         if "pandas" not in sys.modules:
             return []
-        return list(np.atleast_1d(np.arange(shape[0])[self._index().get_loc(key)]))
+        return list(np.atleast_1d(np.arange(shape[0])[self._key_index().get_loc(key)]))
 
     @cached_property
     def _places(self) -> dict[Any, list[int]]:
@@ -207,8 +223,9 @@ class Scan(Stored):
 
         Parameters
         ----------
-        what : {"series", "map", "histogram", "noise", "eigenvalues"}, optional
-            By default a series for one leading axis, a map for two or for the middle slice of a
+        what : {"series", "map", "histogram", "noise", "eigenvalues", "grid"}, optional
+            A grid is drawn as the counts under each combination of options. Without one, the
+            default is a series for one leading axis, a map for two or for the middle slice of a
             volume of windows, and otherwise a histogram. "eigenvalues" draws those kept along a
             series, as evolving factor analysis does, and "noise" the noise's standard deviation.
         ax : matplotlib Axes, optional
@@ -222,6 +239,8 @@ class Scan(Stored):
         errors = columns.pop("error")
         for j in range(self.eigenvalues.shape[-1]):
             columns[f"eigenvalue_{j + 1}"] = self.eigenvalues[..., j].ravel()
+        for d in range(self.posterior.shape[-1]):
+            columns[f"posterior_{d}"] = self.posterior[..., d].ravel()
         return pandas.DataFrame(columns | {"error": errors}, index=self._index())
 
     def to_xarray(self) -> Any:
@@ -229,20 +248,22 @@ class Scan(Stored):
         xarray = check.require_extra("xarray", "xarray")
         dims, coords = self._dims, xarray.Coordinates(self._coords)
         if self.keys is None:
-            dims = dims or tuple(f"dim_{j}" for j in range(self.n_components.ndim))
-        elif (index := self._index()).nlevels > 1:
+            dims = dims or tuple(f"dim_{j}" for j in range(len(self._leading)))
+        elif (index := self._key_index()).nlevels > 1:
             dims = dims or ("item",)
             coords = coords.assign(xarray.Coordinates.from_pandas_multiindex(index, dims[0]))
         elif not dims:
             index = index.get_level_values(0)
             dims = ("item" if index.name is None else index.name,)
             coords = {dims[0]: index}
+        dims = (*dims, *self.grid)
         variables = {name: (dims, values.copy()) for name, values in self._columns().items()}
         variables["error"] = (dims, np.where(self._errors().astype(bool), self._errors(), ""))
-        if count := self.eigenvalues.shape[-1]:
-            variables["eigenvalues"] = ((*dims, "component"), self.eigenvalues.copy())
-        dataset = xarray.Dataset(variables, coords, {"level": self.level})
-        return dataset.assign_coords(component=np.arange(count) + 1) if count else dataset
+        more: dict[str, Any] = {name: list(values) for name, values in self.grid.items()}
+        for name, dim, first in ("eigenvalues", "component", 1), ("posterior", "d", 0):
+            if count := (values := getattr(self, name)).shape[-1]:
+                variables[name], more[dim] = ((*dims, dim), values.copy()), np.arange(count) + first
+        return xarray.Dataset(variables, coords, {"level": self.level}).assign_coords(more)
 
     def to_dict(self) -> dict[str, Any]:
         """Everything in the result, ready for `json.dump`.
@@ -250,7 +271,17 @@ class Scan(Stored):
         Values that are not finite are None, and labels other than numbers become text. Each error
         has its position in the flattened arrays.
         """
-        names = (*NUMBERS, "eigenvalues", "doubtful", "flags", "level", "settings", "window")
+        names = (
+            *NUMBERS,
+            "eigenvalues",
+            "doubtful",
+            "flags",
+            "level",
+            "settings",
+            "window",
+            "posterior",
+            "grid",
+        )
         coords = {
             str(name): {"dims": _plain_label(dims), "values": _plain_label(values)}
             for name, (dims, values, _) in self._coords.items()
@@ -288,21 +319,31 @@ class Scan(Stored):
             else None
         )
 
+    @property
+    def _leading(self) -> tuple[int, ...]:
+        return self.n_components.shape[: self.n_components.ndim - len(self.grid)]
+
+    def _key_index(self) -> Any:
+        index = check.require_extra("pandas", "cli").Index(list(self.keys or ()))
+        names = self._dims if index.nlevels == 1 and not self._key_names else self._key_names
+        return index.set_names(list(names)) if len(names) == index.nlevels else index
+
     def _index(self) -> Any:
         pandas = check.require_extra("pandas", "cli")
-        if self.keys is not None:
-            index = pandas.Index(list(self.keys))
-            return (
-                index.set_names(list(self._key_names))
-                if len(self._key_names) == index.nlevels
-                else index
-            )
+        axes = [] if self.keys is None else [self._key_index()]
+        for j, size in enumerate(() if axes else self._leading):
+            labels = range(size) if self._along(j) is None else self._along(j)
+            axes.append(pandas.Index(labels, name=self._dims[j] if self._dims else None))
+        axes += [pandas.Index(values, name=name) for name, values in self.grid.items()]
+        if len(axes) == 1:
+            return axes[0]
+        places = np.indices(self.n_components.shape).reshape(len(axes), -1)
         levels = [
-            pandas.RangeIndex(size) if (labels := self._along(j)) is None else pandas.Index(labels)
-            for j, size in enumerate(self.n_components.shape)
+            axis.get_level_values(j)[at]
+            for axis, at in zip(axes, places, strict=True)
+            for j in range(axis.nlevels)
         ]
-        index = pandas.MultiIndex.from_product(levels) if len(levels) > 1 else levels[0]
-        return index.set_names(list(self._dims)) if self._dims else index
+        return pandas.MultiIndex.from_arrays(levels)
 
 
 def keyed_errors(
@@ -310,9 +351,14 @@ def keyed_errors(
 ) -> dict[Any, str]:
     """From flat positions to what the user knows the items by, in order."""
     places, errors = sorted(reasons), {}
-    labels: Any = places if keys is None else [keys[place] for place in places]
-    if len(shape) > 1 and places:
-        labels = zip(*(part.tolist() for part in np.unravel_index(places, shape)), strict=True)
+    labels = list(
+        zip(
+            *(part.tolist() for part in np.unravel_index(np.array(places, np.intp), shape)),
+            strict=True,
+        )
+    )
+    labels = labels if keys is None else [(keys[at[0]], *at[1:]) for at in labels]
+    labels = labels if len(shape) > 1 else [at[0] for at in labels]
     for place, label in zip(places, labels, strict=True):
         while label in errors:
             label = (label, place)

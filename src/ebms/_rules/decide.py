@@ -38,18 +38,25 @@ class Answer(NamedTuple):
     features: list[Part] | None
 
 
-def decide(data: Clean, views: Views, settings: Settings) -> Answer:
-    spectrum = views.given.whitened.spectrum
+class Scores(NamedTuple):
+    logs: Floats  # (2, B, m): the default rule's log posteriors of the major and detectable count
+    features: list[Part] | None
+
+
+def score(data: Clean, views: Views) -> Scores:
+    logs = np.full((2, *views.given.whitened.spectrum.values.shape), IMPOSSIBLE)
+    if data.noise_free_rank is not None:
+        logs[..., data.noise_free_rank] = 0
+        return Scores(logs, None)
+    table = features(views)
+    logs[..., : views.given.cuts.log_values.shape[1]] = scorer.log_posteriors(table)
+    return Scores(logs, table)
+
+
+def decide(data: Clean, views: Views, scores: Scores, settings: Settings) -> Answer:
+    spectrum, ((log_major, log_detectable), table) = views.given.whitened.spectrum, scores
     size = spectrum.values.shape[1]
     first, last = settings.candidates(size)
-    log_major, log_detectable = logs = np.full((2, len(spectrum.values), size), IMPOSSIBLE)
-    table = None
-    if data.noise_free_rank is None:
-        table = features(views)
-        logs[..., : views.given.cuts.log_values.shape[1]] = scorer.log_posteriors(table)
-    else:
-        logs[..., data.noise_free_rank] = 0
-
     evidence = Evidence(
         spectrum.values, views.size, views.nodes, settings.rule != "paper", settings.phi
     )

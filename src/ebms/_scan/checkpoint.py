@@ -1,6 +1,6 @@
 """Save the pieces of a scan as they finish, so that a rerun does only what is left.
 
-Format 1 is lines of text, each a CRC-32 in hexadecimal, a space and JSON. The first line describes
+Format 2 is lines of text, each a CRC-32 in hexadecimal, a space and JSON. The first line describes
 the scan. Each other holds one piece: its number, a hash of its data, its records and its errors.
 A line that was cut short, and whatever follows it, is done again.
 """
@@ -24,11 +24,12 @@ from .._base import parallel
 from .._base.stored import to_plain
 from .._inputs.convert import as_table
 from .._inputs.table import Table, is_sparse, unmasked
+from .._settings import Settings
 from ..diagnostics import CODES
 from .items import CHUNK_CELLS, Windows, Work
 from .worker import Outcome, Request
 
-FORMAT, VERSION = "ebms checkpoint", 1
+FORMAT, VERSION = "ebms checkpoint", 2
 Task = Callable[[Any], Any]
 
 
@@ -53,7 +54,7 @@ class Checkpoint(NoCheckpoint):
     def __init__(self, path: Any, work: Work, request: Request) -> None:
         if not isinstance(path, str | os.PathLike):
             raise check.invalid("checkpoint", path, "the path of a file")
-        self.path, self.dtype = os.fspath(path), request.blank(0).dtype
+        self.path, self.like = os.fspath(path), request.blank(0).records
         self.unseen: dict[int, tuple[str, Outcome]] = {}
         self.unwritten: list[bytes] = []
         header = _line({"format": FORMAT, "version": VERSION, "scan": _identity(work, request)})
@@ -78,8 +79,12 @@ class Checkpoint(NoCheckpoint):
             raise self._refusal(_difference(_parsed(first), _parsed(header)))
         end = len(first) * (first == header)
         while (entry := _parsed(self.file.readline())) is not None:
-            records = np.frombuffer(base64.b64decode(entry["records"]), self.dtype)
-            self.unseen[entry["piece"]] = entry["hash"], Outcome(records, dict(entry["errors"]))
+            records = np.frombuffer(base64.b64decode(entry["records"]), self.like.dtype)
+            errors = {tuple(place): reason for place, reason in entry["errors"]}
+            self.unseen[entry["piece"]] = (
+                entry["hash"],
+                Outcome(records.reshape(-1, self.like.shape[1]), errors),
+            )
             end = self.file.tell()
         self.file.truncate(end)
         self.file.write(header * (end == 0))
@@ -129,7 +134,13 @@ def _parsed(line: bytes) -> Any:
 def _identity(work: Work, request: Request) -> Any:
     from .. import __version__
 
-    settings = request.settings
+    shapes = {"shape": work.shape, "shape of the items": work.item_shape, **work.layout}
+    first, *others = (_options(settings, work) for settings in request.cells)
+    asked = {**first, "grid": others, **request.kept._asdict(), **shapes}
+    return to_plain({"release of ebms": [__version__, CODES], **asked})
+
+
+def _options(settings: Settings, work: Work) -> dict[str, Any]:
     options = settings.given()
     if callable(settings.prior):  # a function is known by its values
         options["prior"] = []
@@ -140,9 +151,7 @@ def _identity(work: Work, request: Request) -> Any:
         options["prior"] = sorted(settings.prior.items())
     elif settings.prior is not None:
         options["prior"] = np.asarray(settings.prior, float)
-    shapes = {"shape": work.shape, "shape of the items": work.item_shape, **work.layout}
-    asked = {"level": request.level, "eigenvalues": request.eigenvalues}
-    return to_plain({"release of ebms": [__version__, CODES], **options, **asked, **shapes})
+    return options
 
 
 def _difference(theirs: Any, ours: Any) -> str:
@@ -176,12 +185,16 @@ def _hashed(task: Task | None, windows: Windows | None, block: Any) -> tuple[str
 
 def _content(item: Any) -> Iterator[bytes]:
     try:
+        if isinstance(item, ValueError):
+            raise item
         table = as_table(item)
     except ValueError as error:
         yield f"{type(item).__name__} {str(error).partition('=')[0]}".encode()
         return
     values = table.values
-    yield repr((values.shape, values.dtype, np.ravel(table.epsilon).tolist())).encode()
+    yield repr(
+        (values.shape, values.dtype, table.n_samples, np.ravel(table.epsilon).tolist())
+    ).encode()
     if is_sparse(values):
         values = values.tocsr()
         yield from (part.tobytes() for part in (values.data, values.indices, values.indptr))

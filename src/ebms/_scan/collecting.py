@@ -19,7 +19,7 @@ def collect(
     work: Work, request: Request, path: Any, workers: int, executor: Any, bar: Any
 ) -> Outcome:
     saved = NoCheckpoint() if path is None else Checkpoint(path, work, request)
-    pace = Pace(request.settings.missing == "impute", saved.lengths)
+    pace = Pace(any(cell.missing == "impute" for cell in request.cells), saved.lengths)
     places: list[tuple[slice, ...] | None] = []
     outcomes: dict[int, Outcome] = {}
 
@@ -44,16 +44,9 @@ def collect(
         saved.check_all_seen()
 
     total = sum(len(outcome.records) for outcome in outcomes.values())
-    records, errors, start = request.blank(total), {}, 0
-    positions = np.arange(total).reshape(work.shape or -1)
+    whole, start, positions = request.blank(total), 0, np.arange(total).reshape(work.shape or -1)
     for number, where in enumerate(places):
         part = outcomes.pop(number)
-        at = (
-            np.arange(start, start + len(part.records))
-            if where is None
-            else positions[where].ravel()
-        )
-        records[at] = part.records
-        errors.update({int(at[i]): reason for i, reason in part.errors.items()})
-        start += len(at)
-    return Outcome(records, errors)
+        following = np.arange(start, start := start + len(part.records))
+        whole.put(following if where is None else positions[where].ravel(), part)
+    return whole

@@ -168,7 +168,6 @@ class Tiling:
         check.check_cells(math.prod(self.window), features)
         # What is worked on at once is a small share of the array, but worth the cost of a call.
         cells = math.prod(self.shape) * features
-        self.stack_cells = min(max(cells // 32, 2**17), 2**18)
         box_cells = min(max(cells // 64, 2**14), 2**19)
         stride = math.prod(len(axis.owner) // len(axis.starts) for axis in axes)
         room = (

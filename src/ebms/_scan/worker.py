@@ -11,25 +11,40 @@ from .._base import parallel
 from .._base.typing import Ints
 from .._inputs.convert import as_table, without_codes
 from .._inputs.table import Table, epsilon_of
-from .._report import blank_records
+from .._report import Kept
 from .._report import records as records_of
 from .._run import run
-from .._settings import Settings
+from .._settings import ONE_BY_ONE, Settings
 from .items import CHUNK_CELLS, Pace, Skipped, Windows, stack_chunks
 
 
 class Request(NamedTuple):
-    settings: Settings
-    level: float
-    eigenvalues: int  # how many to keep
+    cells: tuple[Settings, ...]  # one, or the distinct cells of a grid
+    kept: Kept
 
-    def blank(self, length: int) -> Any:
-        return blank_records(length, self.eigenvalues)
+    def blank(self, length: int) -> Outcome:
+        return Outcome(self.kept.blank((length, len(self.cells))), {})
 
 
 class Outcome(NamedTuple):
-    records: Any
-    errors: dict[int, str]
+    records: Any  # (items, cells)
+    errors: dict[tuple[int, int], str]
+
+    def put(self, items: Any, part: Outcome, cells: Any = None) -> None:
+        cells = np.arange(self.records.shape[1]) if cells is None else cells
+        self.records[np.ix_(items, cells)] = part.records
+        self.errors.update(
+            {(int(items[i]), int(cells[j])): why for (i, j), why in part.errors.items()}
+        )
+
+    def take(self, items: Ints, cells: Any = None) -> Outcome:
+        """An item or a cell may be taken several times."""
+        cells = np.arange(self.records.shape[1]) if cells is None else cells
+        failed = np.zeros(self.records.shape, bool)
+        failed[tuple(np.array(list(self.errors), np.intp).reshape(-1, 2).T)] = True
+        places = np.argwhere(failed[np.ix_(items, cells)]).tolist()
+        errors = {(i, j): self.errors[items[i] % len(failed), cells[j]] for i, j in places}
+        return Outcome(self.records[np.ix_(items, cells)], errors)
 
 
 def scan_piece(request: Request, windows: Windows | None, block: Any) -> Outcome:
@@ -37,75 +52,76 @@ def scan_piece(request: Request, windows: Windows | None, block: Any) -> Outcome
         return _scan_windows(request, windows, block)
     if isinstance(block, list):
         return _scan_chunk(request, block)
-    records, errors = [], {}  # the block of a Dask array can be of any size
-    start = 0
-    for chunk in stack_chunks(block, Pace()):
-        outcome = _scan_chunk(request, chunk)
-        errors.update({start + place: reason for place, reason in outcome.errors.items()})
-        records.append(outcome.records)
-        start += len(chunk)
-    return Outcome(np.concatenate(records or [request.blank(0)]), errors)
+    outcome, start = request.blank(int(np.prod(block.shape[:-2]))), 0
+    for chunk in stack_chunks(block, Pace()):  # the block of a Dask array can be of any size
+        outcome.put(np.arange(start, start := start + len(chunk)), _scan_chunk(request, chunk))
+    return outcome
 
 
 def _scan_windows(request: Request, windows: Windows, block: Any) -> Outcome:
     """One record for each position that the tile owns."""
-    tile, least, like = windows
-    discrete = request.settings.noise in ("counts", "ordinal")
-    block = without_codes(like._replace(values=block), request.settings.na_values).values
-    rows, usable = tile.usable(block, zeros=discrete or not tile.is_spatial)
-    owners = tile.owners(usable)[1].ravel()
-    records, errors = request.blank(tile.size + 1), {}  # the last is for the owner -1
-    for which, members in tile.stacks(owners, usable, least, CHUNK_CELLS // rows.shape[1] + 1):
-        records[which], failures = _scan_chunk(request, rows[members], like)
-        errors.update({int(which[place]): reason for place, reason in failures.items()})
-    failed = np.flatnonzero(np.isin(owners, list(errors))).tolist()
-    return Outcome(records[owners], {place: errors[owners[place]] for place in failed})
-
-
-def _scan_chunk(request: Request, chunk: Any, like: Table | None = None) -> Outcome:
-    outcome = Outcome(request.blank(len(chunk)), {})
-    if isinstance(chunk, np.ndarray):
-        table = (
-            Table(chunk, epsilon_of(chunk.dtype)) if like is None else like._replace(values=chunk)
-        )
-        _scan_stack(request, outcome, table, np.arange(len(chunk)))
-        return outcome
-    tables, alike = {}, defaultdict(list)
-    for place, item in enumerate(chunk):
-        if isinstance(item, Skipped):
-            continue
-        try:
-            table = tables[place] = as_table(item)
-        except ValueError as error:
-            outcome.errors[place] = str(error)
-            continue
-        values, epsilon = table.values, np.asarray(table.epsilon).tobytes()
-        stacks = isinstance(values, np.ndarray) and values.size <= CHUNK_CELLS and not table.worded
-        alike[(values.shape, values.dtype, epsilon) if stacks else place].append(place)
-    for places in alike.values():
-        if len(places) > 1:
-            stack = Table(np.array([tables[i].values for i in places]), tables[places[0]].epsilon)
-            _scan_stack(request, outcome, stack, np.array(places))
-        # A refusal names rows and columns, and each of these items has its own names.
-        for place in [i for i in places if len(places) == 1 or i in outcome.errors]:
-            outcome.errors.pop(place, None)
-            _scan_stack(request, outcome, tables[place], np.array([place]))
+    (tile, least, like), alike = windows, defaultdict(list)
+    for cell, settings in enumerate(request.cells):  # these options decide what is background
+        alike[settings.noise in ONE_BY_ONE, tuple(settings.na_values or ())].append(cell)
+    outcome = request.blank(int(np.prod([part.stop - part.start for part in tile.owned])))
+    for (discrete, codes), cells in alike.items():
+        some = request._replace(cells=tuple(request.cells[cell] for cell in cells))
+        values = without_codes(like._replace(values=block), list(codes) or None).values
+        rows, usable = tile.usable(values, zeros=discrete or not tile.is_spatial)
+        owners, found = tile.owners(usable)[1].ravel(), some.blank(tile.size + 1)  # for -1 too
+        for which, members in tile.stacks(owners, usable, least, CHUNK_CELLS // rows.shape[1] + 1):
+            found.put(which, _scan_chunk(some, rows[members], like))
+        outcome.put(np.arange(len(owners)), found.take(owners), cells)
     return outcome
 
 
-def _scan_stack(request: Request, outcome: Outcome, table: Table, places: Ints) -> None:
-    def fill(table: Table) -> None:
-        for items, found in run(table, request.settings):
-            if not isinstance(found, ValueError):
-                outcome.records[places[items]] = records_of(found, *request)
-            elif len(items) == 1:
-                outcome.errors[int(places[items[0]])] = str(found)
-            else:  # one item may be to blame
-                for item in items:
-                    alone = table._replace(values=table.values[item])
-                    _scan_stack(request, outcome, alone, places[[item]])
+def _scan_chunk(request: Request, chunk: Any, like: Table | None = None) -> Outcome:
+    if isinstance(chunk, np.ndarray):
+        return _scan_stack(
+            request, (like or Table(None, epsilon_of(chunk.dtype)))._replace(values=chunk)
+        )
+    outcome, tables, alike = request.blank(len(chunk)), {}, defaultdict(list)
+    for place, item in enumerate(chunk):
+        try:
+            if isinstance(item, ValueError):  # from reading it
+                raise item
+            if not isinstance(item, Skipped):
+                tables[place] = as_table(item)
+        except ValueError as error:
+            outcome.errors.update({(place, cell): str(error) for cell in range(len(request.cells))})
+    for place, table in tables.items():
+        values, epsilon = table.values, np.asarray(table.epsilon).tobytes()
+        stacks = isinstance(values, np.ndarray) and values.size <= CHUNK_CELLS and not table.worded
+        alike[(values.shape, values.dtype, epsilon, table.n_samples) if stacks else place].append(
+            place
+        )
+    for places in alike.values():
+        if len(places) > 1:
+            first, stack = tables[places[0]], np.array([tables[i].values for i in places])
+            part = _scan_stack(request, Table(stack, first.epsilon, n_samples=first.n_samples))
+            outcome.put(places, part._replace(errors={}))
+            # A refusal names rows and columns, and each of these items has its own names.
+            places = [places[i] for i in {i for i, _ in part.errors}]
+        for place in places:
+            outcome.put([place], _scan_stack(request, tables[place]))
+    return outcome
 
-    try:
-        parallel.interruptibly(fill, table, min(table.values.shape[-2:]))
-    except ValueError as error:  # the options do not suit this shape
-        outcome.errors.update(dict.fromkeys(places.tolist(), str(error)))
+
+def _scan_stack(request: Request, table: Table) -> Outcome:
+    outcome = request.blank(len(table.values) if len(table.values.shape) == 3 else 1)
+
+    def fill(table: Table) -> None:
+        for items, cell, found in run(table, request.cells):
+            if not isinstance(found, ValueError):
+                outcome.records[items, cell] = records_of(found, request.cells[cell], request.kept)
+            elif items is None or len(items) == 1:
+                failed = range(len(outcome.records)) if items is None else items.tolist()
+                outcome.errors.update({(item, cell): str(found) for item in failed})
+            else:  # one item may be to blame
+                alone = request._replace(cells=request.cells[cell : cell + 1])
+                for item in items:
+                    part = _scan_stack(alone, table._replace(values=table.values[item]))
+                    outcome.put([item], part, [cell])
+
+    parallel.interruptibly(fill, table, min(table.values.shape[-2:]))
+    return outcome

@@ -25,8 +25,9 @@ class Cuts(NamedTuple):
     weights: Floats  # the same as probabilities
 
     def posterior(self, readings: slice = slice(None)) -> Floats:
-        """Of the cut, (B, cuts). The readings must hold some of the probability."""
-        weights = self.weights[:, readings].sum(axis=1)
+        """Of the cut under those readings, (B, cuts)."""
+        logs = self.log_weights[:, readings]
+        weights = np.exp((logs - logs.max(axis=(1, 2), keepdims=True)).clip(-600)).sum(axis=1)
         return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 
     @property

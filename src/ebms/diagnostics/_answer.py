@@ -51,6 +51,17 @@ ABOUT_ANSWER = {
         "A component rests on {which}, alone or with very few others (leverage {leverage:.2f}).",
         "Check that row for errors, and compare with the result without it.",
     ),
+    "small_group": Entry(
+        "InfluenceWarning",
+        "Component {d} rests on about {members:.0f} rows that are alike, such as a family, a batch "
+        "or a rare kind.",
+        "If those are not what you are counting, keep one row of each such group.",
+    ),
+    "heywood_case": Entry(
+        "InfluenceWarning",
+        "A Heywood case: the factors leave {which} no variance of its own.",
+        "Try fewer factors, or leave out an item that nearly repeats another.",
+    ),
     "influential_column": Entry(
         "InfluenceWarning",
         "A component rests on {which} alone (leverage {leverage:.2f}).",

@@ -1,0 +1,103 @@
+"""How far rows lie within a model and from it, and limits that hold for new rows."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from .._base import arguments as check
+from .._base.typing import Floats
+from .._inputs.opening import open_source
+from .._inputs.source import column_weights
+from .._inputs.table import DOUBLE_EPSILON, Table
+from .._spectrum.decomposition import decompose
+from .basis import Basis
+from .rows import row_blocks
+
+MOST_FOLDS, FEWEST_FOLDS = 50, 10  # small samples can spare few rows, and large ones little time
+FOLD_CELLS = 2**22
+
+
+class Monitor(NamedTuple):
+    """Its methods give each cell's contribution to T² and to Q, as (2, rows, columns)."""
+
+    basis: Basis  # unrotated
+    unit: Floats  # of each counted column's residual
+    centred: bool
+    scaled: bool
+
+    def contributions(self, values: Any) -> Floats:
+        z, scores, seen = self._whitened(values)
+        counted, count = self.basis.counted, self.basis.count
+        weights = self.basis.weights[counted, :count] * self.unit[:, None]
+        return self._parts(
+            z, scores, weights, self.basis.pattern[counted, :count] / self.unit[:, None], seen
+        )
+
+    def cross_validated(self, values: Any) -> Floats:
+        z, _, seen = self._whitened(values)
+        rows, count = np.flatnonzero(seen.any(axis=1)), self.basis.count
+        folds = min(len(rows), int(np.clip(FOLD_CELLS // z.size, FEWEST_FOLDS, MOST_FOLDS)))
+        if count >= len(rows) - len(rows[::folds]) - self.centred:
+            raise ValueError(
+                "The rows are too few to cross-validate so many components: keep fewer."
+            )
+        parts = np.full((2, len(z), len(self.basis.counted)), np.nan)
+        for fold in range(folds):
+            out = rows[fold::folds]
+            source = open_source(Table(z[np.setdiff1d(rows, out)], DOUBLE_EPSILON), self.centred)
+            varying = source.moments.spread > 1e-9
+            with np.errstate(divide="ignore"):
+                weight = np.where(
+                    varying & self.scaled, column_weights(source, source.size, True), 1
+                )
+            spectrum = decompose(source, source.size, weight)
+            axes = spectrum.column_axes(spectrum.axes(count))[0, :count].T
+            deviation = np.sqrt(spectrum.values[0, :count] / source.size.divisor)
+            new, weights = (z[out] - source.moments.mean) * weight, axes.conj() / deviation
+            parts[:, out] = self._parts(new, new @ weights, weights, axes * deviation, seen[out])
+        return parts
+
+    def _whitened(self, values: Any) -> tuple[Any, Any, Any]:
+        """The counted columns in `unit`, with their gaps filled; the scores; and what was seen."""
+        check.check_cells(*values.shape)
+        basis, counted = self.basis, self.basis.counted
+        scores = basis.coordinates(values)[:, : basis.count]
+        z = np.concatenate(
+            [block - basis.centre[counted] for _, block in row_blocks(values, counted)]
+        )
+        seen = ~np.isnan(z)
+        return (
+            np.where(seen, z, scores @ basis.pattern[counted, : basis.count].T) / self.unit,
+            scores,
+            seen,
+        )
+
+    def _parts(self, z: Any, scores: Any, weights: Any, pattern: Any, seen: Any) -> Floats:
+        """A row with gaps has its Q scaled up to all the columns."""
+        parts, shares = (
+            np.zeros((2, len(z), len(self.basis.counted))),
+            seen.mean(axis=1, keepdims=True),
+        )
+        left = abs(z - scores @ pattern.T) ** 2 * seen / np.where(shares, shares, np.nan)
+        left *= left > 1e-20 * abs(z) ** 2  # rounding, where the components span all columns
+        parts[..., self.basis.counted] = (z * (scores.conj() @ weights.T)).real, left
+        return parts
+
+
+def reference(parts: Floats) -> Floats:
+    sums = parts.sum(axis=2)
+    return np.sort(sums[:, np.isfinite(sums).all(axis=0)])
+
+
+def limit(ordered: Floats, level: float) -> float:
+    """A new row exceeds the i-th of n values with probability 1 - i / (n + 1), whatever their law.
+    Past the last, the logs go on as Student's t would."""
+    n = len(ordered)
+    found = float(np.quantile(ordered, level, method="weibull"))
+    if level <= n / (n + 1) or ordered[0] <= 0:
+        return found
+    beyond = stdtrit(n - 1, min(level, 1 - 1e-12)) - stdtrit(n - 1, n / (n + 1))
+    return float(found * np.exp(np.log(ordered).std(ddof=1) * beyond))

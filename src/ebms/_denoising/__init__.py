@@ -1,0 +1,1 @@
+"""Denoising: windows, the laws of noise in each, shrinkage, and an average."""

@@ -1,0 +1,161 @@
+"""Denoise the windows of one tile. This is what runs on a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base import parallel
+from .._base.typing import Bools, Floats, Ints
+from .._cleaning.mistakes import FILL
+from .._components.rows import row_chunks
+from .._inputs.complex import ComplexSource
+from .._inputs.dense import DenseSource
+from .._inputs.source import stride
+from .._inputs.table import DOUBLE_EPSILON
+from .._scan.windows import Tile
+from . import mri
+from .signal import Signal, estimate
+
+LEAST_ROWS = 8
+STACK_CELLS = 2**18
+MANY = 24  # variables; with fewer, it is likely enough that every direction holds signal
+FAINT = 2.0**-30  # the weight of a window that is left as it is, beside those that are denoised
+
+
+class Model(NamedTuple):
+    """What is known of the noise of the whole array."""
+
+    levels: Floats  # of the variables, about a median of 1
+    rician: bool = False
+    plane: tuple[int, int] | None = None  # the axes along which each shot's phase is smooth
+    shared: float = 0  # the correlation of neighbours in the quietest directions
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether those directions may as well be signal, so that nothing measures the noise."""
+        return self.shared > (0.55 if len(self.levels) >= MANY else 0.3)
+
+
+class Box(NamedTuple):
+    """A tile's cells, with a row for each position."""
+
+    tile: Tile
+    given: Any
+    present: Bools  # the positions that hold data
+    usable: Bools  # those of them without a gap
+    live: Bools  # the variables that most of them have
+    known: Floats | None = None  # the noise level at each position
+
+    @classmethod
+    def of(cls, tile: Tile, block: Any, known: Any = None) -> Box:
+        given, present = tile.usable(block, zeros=not tile.is_spatial)
+        if given.shape[1] > 2:  # one value in all variables stands for no data, or saturation
+            present &= (given != given[:, :1]).any(axis=1)
+        seen = np.isfinite(given)
+        if present.any() and given.dtype.kind == "f":
+            typical = float(np.median(abs(given[np.flatnonzero(present)[stride(len(given), 99)]])))
+            bound = min(max(FILL, 1e6 * np.nan_to_num(typical)), float(np.finfo(given.dtype).max))
+            seen &= (given > np.float64(-bound)) & (given < np.float64(bound))
+        live = 2 * seen.sum(axis=0, where=present[:, None]) > present.sum()
+        usable = present & seen.all(axis=1, where=live) & (live.sum() > 1)
+        if known is not None:
+            known = np.ravel(known)
+            usable &= known > 0
+        return cls(tile, given, present, usable, live, known)
+
+    def parts(self, plane: tuple[int, int] | None) -> tuple[list[Any], Any]:
+        """The matrices to denoise; and, if they are the real and imaginary part, their phase."""
+        rows = self.given if self.live.all() else self.given[:, self.live]
+        if plane is None:
+            return [rows], None
+        rows = np.where(self.usable[:, None], rows, 0)
+        phase = mri.smooth_phase(rows.reshape(*self.tile.shape, -1), plane).reshape(rows.shape)
+        turned = rows * phase.conj()
+        return [turned.real, turned.imag], phase
+
+    def signals(self, rows: Any, model: Model) -> Iterator[tuple[Ints, Ints, DenseSource, Signal]]:
+        """For each stack of windows: their numbers, their rows, their cells and their signal."""
+        kind = ComplexSource if rows.dtype.kind == "c" else DenseSource
+        owners, most = self.tile.owners(self.usable)[1], STACK_CELLS // rows.shape[1] + 1
+        levels, halves = model.levels[self.live], 1 + (model.plane is not None)
+        for windows, members in self.tile.stacks(owners, self.usable, LEAST_ROWS, most):
+            if members.size <= most:
+                source = kind(rows[members].astype(kind.dtype), True, DOUBLE_EPSILON)
+            else:  # one large window, read in place
+                source = kind(rows, True, DOUBLE_EPSILON, kept=(members[0], None))
+            known = None if self.known is None else self.known[members].mean(axis=1) / halves**0.5
+            signal = parallel.interruptibly(
+                lambda given: _estimate(*given), (source, levels, known, model), source.size.short
+            )
+            yield windows, members, source, signal
+
+
+def _estimate(source: DenseSource, levels: Floats, known: Floats | None, model: Model) -> Signal:
+    if model.is_blind:
+        signal = estimate(source, levels)
+        return signal._replace(level=np.where(signal.level == 0, 0, np.nan))
+    if not model.rician:
+        return estimate(source, levels, known)
+    some = source.cells(stride(source.n, 8)) / levels
+    if known is not None:
+        ratio = mri.variance_ratio(source.moments.mean / levels / known[:, None]).mean(axis=1)
+        return estimate(source, levels, known * np.sqrt(ratio))._replace(level=known)
+    signal = estimate(source, levels)
+    means = signal.rebuilt(some * levels, source.n)[0] / levels
+    return signal._replace(level=mri.true_level(means, signal.level))
+
+
+class Means(NamedTuple):
+    """Weighted means over a tile's windows, for each position of its box."""
+
+    data: Any  # where no window reached, the input
+    level: Floats
+    weight: Floats
+    counts: Ints  # of the owned positions; -1 where there is no answer
+    missed: int  # positions that hold data and got no answer
+
+
+def denoise_tile(tile: Tile, model: Model, known: Any, dtype: Any, block: Any) -> Means:
+    box = Box.of(tile, block, known)
+    parts, phase = box.parts(model.plane)
+    data, level, weight, counts = _averaged(box, parts[0], model, dtype)
+    if phase is not None:
+        imaginary, its_level, *_ = _averaged(box, parts[1], model, dtype)
+        data, level = (data + 1j * imaginary) * phase, np.hypot(level, its_level)
+    if not box.live.all():
+        data, live = box.given.astype(data.dtype), data
+        data[:, box.live] = live
+    places, owners = tile.owners(box.usable)
+    unanswered = places[counts[owners] < 0]
+    weight[unanswered] = 0
+    np.copyto(data, box.given, where=weight[:, None] == 0)
+    maps = level.reshape(tile.shape), weight.reshape(tile.shape)
+    missed = int(box.present[unanswered].sum())
+    return Means(data.reshape(*tile.shape, -1), *maps, counts[owners], missed)
+
+
+def _averaged(box: Box, rows: Any, model: Model, dtype: Any) -> tuple[Any, Floats, Floats, Ints]:
+    """Each window weighs in inverse proportion to the noise that it lets through."""
+    alone, size = box.tile.size == 1, len(rows)
+    total = np.zeros(
+        rows.shape, dtype if alone and model.plane is None else np.result_type(rows, float)
+    )
+    level, weight, counts = np.zeros(size), np.zeros(size), np.full(box.tile.size + 1, -1)
+    for windows, members, source, signal in box.signals(rows, model):
+        counts[windows], crowded = signal.counts, np.isnan(signal.level)[:, None]
+        for span in row_chunks(source.n, source.p):
+            parallel.checkpoint()
+            cells, passed = signal.rebuilt(source.cells(span), source.n)
+            places, shares = members[:, span], np.where(crowded, FAINT, 1 / passed)
+            if not alone:
+                cells *= shares[..., None]
+            for own, part in zip(places, cells, strict=True):
+                total[own] += part
+            np.add.at(weight, places, shares)
+            np.add.at(level, places, shares * np.nan_to_num(signal.level)[:, None])
+    if not alone:
+        total /= weight[:, None] + 1e-300
+    return total, level / (weight + 1e-300), weight, counts

@@ -1,0 +1,68 @@
+"""The summary and the plots of rows set against a model."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from .._base import arguments as check
+from .._results.diagnosis import Diagnosis
+from .blocks import Blocks, count, heading, lines, table
+from .components_summary import variable_names
+
+WORST = 8
+
+
+def _ranked(result: Diagnosis) -> tuple[Any, Any, list[str]]:
+    """Both statistics over their limits; the worst of the flagged rows; and all rows' names."""
+    ratios = result._parts.sum(axis=2) / np.maximum([[result.t2_limit], [result.q_limit]], 1e-300)
+    worst = np.argsort(-ratios.max(axis=0), kind="stable")[
+        : min(result._table["flagged"].sum(), WORST)
+    ]
+    return ratios, worst, variable_names(result._rows, ratios.shape[1])
+
+
+def summarise(result: Diagnosis) -> Blocks:
+    (ratios, worst, names), (_, m, p) = _ranked(result), result._parts.shape
+    columns, over, rows = variable_names(result._columns, p), (ratios > 1).sum(axis=1), []
+    for i in worst:
+        parts = result._parts[ratios[:, i].argmax(), i]
+        main = f"{columns[parts.argmax()]} ({parts.max() / parts.clip(0).sum():.0%})"
+        rows.append([names[i], main, f"{ratios[0, i]:.3g}", f"{ratios[1, i]:.3g}"])
+    answer = lines(
+        f"Over the limit of T² ({result.t2_limit:.3g}), so extreme within the model: {over[0]:,}.",
+        f"Over the limit of Q ({result.q_limit:.3g}), so unlike the model: {over[1]:,}.",
+        f"By chance about {m * (1 - result.level):.1f} would be over each.",
+    )
+    title = heading(f"Monitoring of {count(m, 'row')}, at the {100 * result.level:g}% level")
+    return (
+        title,
+        answer,
+        *[table(["row", "main variable", "T² / limit", "Q / limit"], rows, 2)] * bool(rows),
+    )
+
+
+def plot(result: Diagnosis, what: str, ax: Any) -> Any:
+    from . import style
+    from .scan_axes import ruler
+
+    check.one_of("what", what, ("influence", "chart"))
+    (ratios, worst, names), ax = _ranked(result), style.single(ax)
+    if what == "chart":
+        along = ruler("Row", len(names), None if result._rows is None else list(result._rows))
+        for values, name, colour in zip(ratios, ("T²", "Q"), style.PALETTE, strict=False):
+            ax.plot(along.places, values, ".-", lw=0.7, ms=3, color=colour, label=name)
+        style.label(ax, "Control chart", "Statistic / limit", "")
+        along.mark(ax.xaxis)
+        ax.legend(frameon=False)
+    else:
+        ax.scatter(*ratios, 14, np.where(result._table["flagged"], style.CHOSEN, style.KEPT), lw=0)
+        for i in worst[:4]:
+            ax.annotate(f" {names[i]}", ratios[:, i], size=8, parse_math=False, usetex=False)
+        ax.axvline(1, color=style.MUTED, lw=0.8)
+        ax.set_xscale("symlog", linthresh=1)
+        style.label(ax, "Influence", "Q / limit", "T² / limit")
+    ax.axhline(1, color=style.MUTED, lw=0.8)
+    ax.set_yscale("symlog", linthresh=1)
+    return ax
