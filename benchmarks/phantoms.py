@@ -38,7 +38,7 @@ def tissues(rng, shape, volumes, kinds=6):
 
 
 def brain(rng, box=np.s_[32:96, 24:104, :], volumes=60):
-    """Diffusion in the real anatomy of dipy's unweighted scan, scaled to a typical signal of 100."""
+    """Diffusion in the real anatomy of dipy's unweighted scan, with a typical signal of 100."""
     from dipy.data import get_fnames
     from dipy.io.image import load_nifti_data
 

@@ -15,13 +15,14 @@ from ._measure import View, Views
 from ._rules.decide import Answer
 from ._rules.posterior import credible
 from ._settings import Settings
-from ._spectrum.digest import FOURTH, LAG, PLACE, SECOND, TOP, Digest
+from ._spectrum.digest import LAG, PLACE, TOP, Digest
 
 RESOLVED = 1e-12  # noise below this share of the first eigenvalue is lost in the Gram matrix
 FALSE_ALARMS = 0.002  # rate at which Gaussian data show an influential row, or column
 ALONE = 0.7  # the leverage of a row or a column that is a component by itself
 AMONG_FEW = 0.3  # and of a row that shares one with two others
-FEW_IN, MOST_IN_A_GROUP = 12, 15  # a small group has under one row in 12, and under 15 rows
+SMALL_GROUP = 8  # rows; each has a leverage of one over their number
+EVEN_ROWS = 0.1  # deviation of their log noise levels
 NOT_WHITE = 0.1  # probability of white noise with no minor components
 UNCLEAR = 2 / 3  # probability of the likeliest dimension
 SMOOTH = 0.5  # lag-1 correlation of the scores
@@ -138,7 +139,7 @@ def _of_the_noise(
         return
     resolved = _at(spectrum.values, d) > RESOLVED * spectrum.values[:, 0]
     column, leverage, alone = _heaviest(given.columns, d, ALONE, spectrum.source.p)
-    alone &= ~answer.equalised
+    alone &= ~answer.equalised & (spectrum.source.tall | ~views.resolved)  # one of many is no doubt
     yield Finding("influential_column", alone, {"column": column, "leverage": leverage})
     if views.noise == "equal" or (views.noise == "auto" and settings.has_one_phi):
         yield _unequal_noise(given, d, resolved & coloured & ~answer.equalised)
@@ -165,10 +166,10 @@ def _of_the_rows(views: Views, rows: Digest, answer: Answer, resolved: Bools) ->
     }
     yield Finding("influential_row", (alone | wild) & rough, details)
 
-    sums = _at(rows.sums, np.maximum(d, 1) - 1)
-    members = sums[:, SECOND] ** 2 / (sums[:, FOURTH] + 1e-300)  # n / 3 for normal scores
-    few = (d > 0) & (members < min(n / FEW_IN, MOST_IN_A_GROUP)) & rough & ~(alone | wild)
-    yield Finding("small_group", few, {"d": d, "members": members})
+    # With many columns a few rows that are alike make a component, though none is louder.
+    _, leverage, few = _heaviest(rows, d, 1 / SMALL_GROUP, dof)
+    few &= (p > n) & (views.unevenness[:, 2] < EVEN_ROWS) & rough & ~(alone | wild)
+    yield Finding("small_group", few, {"row": row, "members": 1 / leverage.clip(0.01)})
 
     values = spectrum.values[:, : kept.shape[1]]
     left = spectrum.values.sum(axis=1, where=np.arange(views.size.short) >= d[:, None])

@@ -57,7 +57,7 @@ def pca(
     used = np.asarray(adata.var.get("highly_variable", np.ones(adata.n_vars)), bool)
     values = values if used.all() else values[:, np.flatnonzero(used)]
     settings = Settings(noise="equal", as_is=True, min_components=min(2, min(values.shape) - 2))
-    fit = components_of(values, settings, checked_count(n_comps, "useful"))
+    fit = components_of(values, settings, checked_count(n_comps, "detectable"))
     deviation, axes = lengths(fit.loadings), np.zeros((adata.n_vars, fit.n_components))
     axes[used] = fit.loadings / deviation
     adata = adata.copy() if check.switch("copy", copy) else adata
@@ -75,8 +75,8 @@ def pca(
 
 
 def _log_normalised(counts: Any, whole: bool) -> Any:
-    values = counts.tocsr().astype(float) if is_sparse(counts) else np.array(counts, float)
-    cells = values.data if is_sparse(values) else values
+    values: Any = counts.tocsr().astype(float) if is_sparse(counts) else np.array(counts, float)
+    cells: Any = values.data if is_sparse(values) else values
     if not (cells >= 0).all() or (whole and (cells != np.rint(cells)).any()):
         raise ValueError(
             "adata does not hold raw counts: name their layer with layer=, or use normalize=False "

@@ -9,15 +9,15 @@ from ebms._rules.default.features import BLOCKS, KINDS
 
 
 class Plan(NamedTuple):
-    members: int = 3  # networks whose scores are averaged
+    members: int = 4  # networks whose scores are averaged
     width: int = 32
-    steps: int = 5000
+    steps: int = 4000
     batch: int = 64
     rate: float = 6e-3
-    decay: float = 0.1
+    decay: float = 0.15
     jitter: float = 0.05  # added to the standardised features
-    dropout: float = 0.35  # of a whole family of features, so that none is leant on alone
-    simulated_dropout: float = 0.12  # simulations are too many to be learnt by heart
+    dropout: float = 0.4  # of a whole family of features, so that none is leant on alone
+    plain_dropout: float = 0.02  # in the designs that imitate no field, where no feature misleads
     real: float = 0.25  # the real sources' share of the weight
     unclear: float = 0.2  # the weight of a real case whose design is not its leading components
     detectable: float = 0.3  # the weight of that count's loss
@@ -35,6 +35,7 @@ MASKS = {
     (*EQUALISED, *CLUSTERS, *ROWS): 0.01,
     (*EQUALISED, *CLUSTERS, *ROWS, "spread of columns", "units"): 0.05,  # eigenvalues
 }
+PLAIN = "paper", "white", "coloured", "uneven", "crowded", "small", "strong", "dominant", "nothing"
 
 
 def families():
@@ -100,6 +101,7 @@ def _member(pool, shares, plan, rng):
     start = [rng.normal(0, size**-0.5, (size, width)), np.zeros(width)]
     start += [rng.normal(0, width**-0.5, (width, width)), np.zeros(width)]
     weights = [np.float32(a) for a in (*start, np.zeros((width, 2)), np.zeros((size, 2)))]
+    plain = np.isin(pool.groups, PLAIN)
     moments = [(np.zeros_like(w), np.zeros_like(w)) for w in weights]
     noise = plan.jitter * rng.standard_normal((2**14, size), np.float32)
     present, absent = np.ones((len(MASKS), size), np.float32), -pool.mean / pool.deviation
@@ -109,7 +111,7 @@ def _member(pool, shares, plan, rng):
     for step, batch in enumerate(rng.choice(len(shares), (plan.steps, plan.batch), p=shares), 1):
         rows, lengths = pool.rows(batch), pool.lengths[batch]
         shown = present[rng.choice(len(MASKS), plan.batch, p=list(MASKS.values()))]
-        dropout = np.where(pool.folds[batch, None] < 0, plan.simulated_dropout, plan.dropout)
+        dropout = np.where(plain[batch, None], plan.plain_dropout, plan.dropout)
         kept = (rng.random((plan.batch, family.max() + 1)) > dropout) / (1 - dropout)
         kept = np.float32(kept)[:, family]
         x = pool.features[rows] + noise[rng.integers(2**13) :][: len(rows)]

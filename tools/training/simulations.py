@@ -125,6 +125,19 @@ def confined(rng):
     return tall if len(X) > X.shape[1] else tall.T, d, *options
 
 
+def alleles(rng):
+    """A column for each allele, so that each locus has a constant sum until gaps are filled."""
+    d, n, loci = rng.integers(0, 6), whole(rng, 100, 500), whole(rng, 5, 20)
+    group, drift = rng.integers(d + 1, size=n), log_uniform(rng, 0.05, 0.3)
+    founders = (rng.dirichlet(np.ones(whole(rng, 3, 16))) for _ in range(loci))
+    shares = (rng.dirichlet(founder / drift + 0.01, d + 1)[group] for founder in founders)
+    X = np.hstack([rng.multinomial(2, share) for share in shares]).astype(float)
+    X, gaps = X[:, X.std(axis=0) > 0], log_uniform(rng, 0.003, 0.1) * (rng.random() < 0.8)
+    X[rng.random(X.shape) < gaps] = np.nan
+    options = {"missing": "impute", "scale": bool(rng.integers(2)), "as_is": True}
+    return Simulated(partial(ebms.select, X, **options), d, None)
+
+
 def matrix(rng):
     """As a covariance matrix: rounded, or from more rows than it is said to be."""
     X, d, *options = any_of(FAMILIES["white"], FAMILIES["uneven"], FIELDS["questionnaire"])(rng)
@@ -180,7 +193,8 @@ DESIGNS = {
     "patches": (plain(FIELDS["patches"]), 5),
     "filtered": (plain(filtered_spectra), 1),
     "interpolated": (plain(interpolated), 0.5),
-    "confined": (plain(confined, True), 4),
+    "confined": (plain(confined, True), 3),
+    "alleles": (alleles, 1.5),
     "nothing": (plain(FAILURES["nothing"]), 5),
     "planted": (plain(FAILURES["planted"]), 3),
     "many": (plain(FAILURES["many"]), 3),

@@ -44,7 +44,8 @@ def parser() -> ArgumentParser:
     main = _Parser(
         prog="ebms",
         usage="ebms [options] [FILE ...]",
-        description="Count the principal components of tables or windows, save components or factors, or denoise a volume.",
+        description="Count the principal components of tables or windows, save components or "
+        "factors, or denoise a volume.",
         allow_abbrev=False,
     )
     main.add_argument(

@@ -1,4 +1,4 @@
-"""Common factors of a correlation matrix, and how well they fit. docs/method.rst has the formulas."""
+"""Common factors of a correlation matrix, and how well they fit."""
 
 from __future__ import annotations
 
@@ -49,7 +49,8 @@ def common_loadings(correlation: Floats, count: int, method: str) -> Floats:
 
 
 def implied(loadings: Floats) -> Floats:
-    return loadings @ loadings.T + np.diag((1 - (loadings**2).sum(axis=1)).clip(LEAST_UNIQUENESS))
+    unique = (1 - (loadings**2).sum(axis=1)).clip(LEAST_UNIQUENESS)
+    return np.asarray(loadings @ loadings.T + np.diag(unique))
 
 
 def fit_indices(correlation: Floats, loadings: Floats, n: int) -> dict[str, Any]:

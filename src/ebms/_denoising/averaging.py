@@ -74,13 +74,13 @@ class Average:
             doubts.append(f"{self.missed:,} positions were left as they were: they {left_out}")
         if self.crowded > MANY * total:
             doubts.append(
-                f"{self.crowded / total:.0%} of the positions were left as they were, since too few "
-                "dimensions hold white noise alone to measure it. If you know it, give noise_level=."
+                f"{self.crowded / total:.0%} of the positions were left as they were: too few "
+                "dimensions hold white noise alone to measure it. If it is known, use noise_level=."
             )
         if model.shared > SHARED:
             doubts.append(
-                f"Even the quietest directions are correlated between neighbours ({model.shared:.2f}). "
-                "With many variables, the cause is noise that interpolation, zero-filling or smoothing "
-                "has spread, and that then passes for signal: denoise before those steps."
+                f"Neighbours are correlated ({model.shared:.2f}) even in the quietest directions. "
+                "With many variables, the cause is noise that interpolation, zero-filling or "
+                "smoothing has spread, so that it passes for signal: denoise before those steps."
             )
         return tuple(doubts)

@@ -52,7 +52,7 @@ def true_level(means: Floats, spread: Floats) -> Floats:
     for _ in range(STEPS):
         ratio = variance_ratio(means / (level[:, None] + 1e-300)).mean(axis=1)
         level = spread / np.sqrt(ratio.clip(RAYLEIGH))
-    return level
+    return np.asarray(level)
 
 
 def unbiased(means: Floats, level: Floats) -> Floats:

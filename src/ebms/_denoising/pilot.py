@@ -28,7 +28,7 @@ TRACE = 0.06  # if neighbours correlate so much more than in other variables, si
 class Trial(NamedTuple):
     """What a model does to the sample."""
 
-    count: float  # the mean number of components
+    rank: float  # the mean number of components
     risk: float  # the mean log of the noise variance that is left
     ratios: Floats  # of each variable's noise variance to what the model takes it for
     removed: Floats  # each variable's correlation of neighbours, in what was removed
@@ -58,7 +58,7 @@ def learn(values: Any, tiling: Tiling, rician: bool, known: Any) -> Model:
         signal |= trial.removed > np.median(trial.removed) + TRACE
         uneven = model._replace(levels=np.where(signal, levels.clip(max=1), levels))
     # Rows in no order cannot show that, so there one lone variable gets the benefit of the doubt.
-    saved = _trial(boxes, model).count - _trial(boxes, uneven).count
+    saved = _trial(boxes, model).rank - _trial(boxes, uneven).rank
     return uneven if saved > (0.5 if trial.kept > SMOOTH else 1.5) else model
 
 
@@ -149,5 +149,5 @@ def _trial(boxes: list[Box], model: Model) -> Trial:
         removed.append(both[0])
         kept.append(both[1])
     smooth = float(np.median(_neighbours(boxes, kept)))
-    count, risk = np.mean([counts or [0], risks or [0]], axis=1)
+    count, risk = (sum(found) / max(len(found), 1) for found in (counts, risks))
     return Trial(count, risk, left / room, _neighbours(boxes, removed), smooth)

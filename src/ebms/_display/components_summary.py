@@ -31,7 +31,7 @@ def by_component(loadings: Floats) -> Ints:
 
 
 def is_spectrum(fit: Components) -> bool:
-    """Whether neighbours differ by far less than columns at large do, in their means or loadings."""
+    """Whether neighbours differ by far less than columns at large, in their means or loadings."""
     curves = (
         abs(curve) if np.iscomplexobj(curve) else curve
         for curve in (fit._basis.loadings, fit._basis.centre)
@@ -136,11 +136,12 @@ def _fits(fit: Factors) -> Blocks:
         "BIC",
         "RMS residual",
     ]
-    tests = f"Bartlett's chi-square {statistic:.1f} on {dof} df, p {'< 0.001' if p < 0.001 else f'= {p:.3f}'}"
+    p_value = "< 0.001" if p < 0.001 else f"= {p:.3f}"
+    test = f"Bartlett's chi-square {statistic:.1f} on {dof} df, p {p_value}"
+    inflated = "Polychoric correlations inflate chi-square, RMSEA and BIC: go by the residuals."
     return table(header, rows), lines(
-        f"KMO {fit.kmo:.2f}; {tests}; omega total {fit.omega_total:.2f}.",
-        "Polychoric correlations inflate chi-square, and the indices that follow from it: go by the residuals."
-        * (selection.settings["noise"] == "ordinal"),
+        f"KMO {fit.kmo:.2f}; {test}; omega total {fit.omega_total:.2f}.",
+        inflated * (selection.settings["noise"] == "ordinal"),
     )
 
 
@@ -178,8 +179,8 @@ def summarise_stability(result: Stability) -> Blocks:
     columns = zip(
         result.component_names,
         *np.nanquantile(result.congruence, [0.5, 0.05], axis=0),
-        np.median(result.standard_errors, axis=0),
-        result.standard_errors.max(axis=0),
+        np.nanmedian(result.standard_errors, axis=0),
+        np.nanmax(result.standard_errors, axis=0),
         ((result.lower > 0) | (result.upper < 0)).sum(axis=0),
         strict=True,
     )

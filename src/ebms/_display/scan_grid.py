@@ -32,7 +32,10 @@ def by_cell(scan: Scan) -> Any:
 
 def summarise_grid(scan: Scan) -> Blocks:
     names, alone = cell_names(scan), not scan._leading
-    chances, doubts = (part.reshape(-1, len(names)).T for part in (scan.probability, scan.doubtful))
+    chances, doubts = (
+        np.asarray(part, float).reshape(-1, len(names)).T
+        for part in (scan.probability, scan.doubtful)
+    )
     rows = [
         [*name, "failed", "", "", ""]
         if np.isnan(d)
@@ -40,7 +43,7 @@ def summarise_grid(scan: Scan) -> Blocks:
             *name,
             f"{d:.0f}",
             f"{low:.0f} to {high:.0f}",
-            chance(np.nanmean(p)),
+            chance(float(np.nanmean(p))),
             "yes" * bool(doubt[0]) if alone else f"{doubt.mean():.0%}",
         ]
         for name, (d, low, high), p, doubt in zip(

@@ -39,7 +39,8 @@ def summarise_scan(scan: Scan) -> Blocks:
         what = f"{count(total, 'position')}, in windows of up to {by(scan.window)}"
     what += f"; {scan.settings['rule']} rule"
     if scan.grid:
-        what = f"{count(math.prod(scan._leading), 'data set')}, under a grid of {by(scan.n_components.shape[len(scan._leading) :])} options"
+        cells = by(scan.n_components.shape[len(scan._leading) :])
+        what = f"{count(math.prod(scan._leading), 'data set')}, under a grid of {cells} options"
     blocks = [
         heading(
             f"Number of principal components {'by options' if scan.grid else 'in many data sets'}"

@@ -248,7 +248,7 @@ class Components(Stored):
 
     @property
     def _monitor(self) -> monitoring.Monitor:
-        basis, options = self._basis.turned(np.linalg.inv(self._turn)), self._options
+        basis, options = self._basis.turned(np.linalg.inv(self._turn).astype(float)), self._options
         unit = (
             basis.scale[basis.counted] if self.selection._ordinary else noise_levels(basis, False)
         )

@@ -118,7 +118,7 @@ class Scan(Stored):
     @classmethod
     def _restored(cls, fields: dict[str, Any], version: int) -> dict[str, Any]:
         shape, keys, errors = fields["n_components"].shape, fields["keys"], fields["errors"]
-        fields = {"posterior": np.empty((*shape, 0)), "grid": {}} | fields
+        fields = {"posterior": np.empty((*shape, 0)), "grid": {}, **fields}
         if "_failed" in fields:
             return fields
         failed = np.flatnonzero(fields["n_components"] < 0)

@@ -53,9 +53,9 @@ ABOUT_ANSWER = {
     ),
     "small_group": Entry(
         "InfluenceWarning",
-        "Component {d} rests on about {members:.0f} rows that are alike, such as a family, a batch "
-        "or a rare kind.",
-        "If those are not what you are counting, keep one row of each such group.",
+        "A component rests on about {members:.0f} similar cases, such as a family or a batch. "
+        "Among them is {which}.",
+        "If those are not what you are counting, keep one of each such group.",
     ),
     "heywood_case": Entry(
         "InfluenceWarning",
