@@ -22,7 +22,7 @@ FALSE_ALARMS = 0.002  # rate at which Gaussian data show an influential row, or 
 ALONE = 0.7  # the leverage of a row or a column that is a component by itself
 AMONG_FEW = 0.3  # and of a row that shares one with two others
 SMALL_GROUP = 8  # rows; each has a leverage of one over their number
-EVEN_ROWS = 0.1  # deviation of their log noise levels
+LOUDER = 1.25  # than the mean squared norm
 NOT_WHITE = 0.1  # probability of white noise with no minor components
 UNCLEAR = 2 / 3  # probability of the likeliest dimension
 SMOOTH = 0.5  # lag-1 correlation of the scores
@@ -139,8 +139,10 @@ def _of_the_noise(
         return
     resolved = _at(spectrum.values, d) > RESOLVED * spectrum.values[:, 0]
     column, leverage, alone = _heaviest(given.columns, d, ALONE, spectrum.source.p)
-    alone &= ~answer.equalised & (spectrum.source.tall | ~views.resolved)  # one of many is no doubt
-    yield Finding("influential_column", alone, {"column": column, "leverage": leverage})
+    # Where the second view has weighed that column, the probabilities hold what doubt there is.
+    yield Finding(
+        "influential_column", alone & ~views.resolved, {"column": column, "leverage": leverage}
+    )
     if views.noise == "equal" or (views.noise == "auto" and settings.has_one_phi):
         yield _unequal_noise(given, d, resolved & coloured & ~answer.equalised)
     if not settings.scale and views.noise not in ("counts", "ordinal", "known"):
@@ -159,7 +161,9 @@ def _of_the_rows(views: Views, rows: Digest, answer: Answer, resolved: Bools) ->
     rough = lags.sum(axis=1, where=kept) <= SMOOTH * d
     row, leverage, alone = _heaviest(rows, d, np.where(answer.equalised, ALONE, AMONG_FEW), dof)
     # A wild row adds nothing to the count, but it is the next axis of an ordinary PCA.
-    next_row, next_leverage, wild = _heaviest(rows, d + 1, ALONE, dof)
+    next_row, next_leverage, wild = _heaviest(
+        rows, np.maximum(d + 1, views.given.cuts.likeliest), ALONE, dof
+    )
     details = {
         "row": np.where(alone, row, next_row),
         "leverage": np.where(alone, leverage, next_leverage),
@@ -168,7 +172,8 @@ def _of_the_rows(views: Views, rows: Digest, answer: Answer, resolved: Bools) ->
 
     # With many columns a few rows that are alike make a component, though none is louder.
     _, leverage, few = _heaviest(rows, d, 1 / SMALL_GROUP, dof)
-    few &= (p > n) & (views.unevenness[:, 2] < EVEN_ROWS) & rough & ~(alone | wild)
+    few &= (p > n) & rough & ~(alone | wild)
+    few &= _at(spectrum.squares, row) < LOUDER * spectrum.squares.mean(axis=1)
     yield Finding("small_group", few, {"row": row, "members": 1 / leverage.clip(0.01)})
 
     values = spectrum.values[:, : kept.shape[1]]

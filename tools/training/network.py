@@ -3,18 +3,17 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import block_diag
 
 from ebms._rules.default.features import BLOCKS, KINDS
 
 
 class Plan(NamedTuple):
-    members: int = 4  # networks whose scores are averaged
-    width: int = 32
+    members: int = 3  # networks whose scores are averaged
+    width: int = 48
     steps: int = 4000
     batch: int = 64
     rate: float = 6e-3
-    decay: float = 0.15
+    decay: float = 0.1
     jitter: float = 0.05  # added to the standardised features
     dropout: float = 0.4  # of a whole family of features, so that none is leant on alone
     plain_dropout: float = 0.02  # in the designs that imitate no field, where no feature misleads
@@ -89,9 +88,9 @@ def fit(pool, plan, seed, left_out=None):
     weights = {
         "first": first,
         "first_bias": np.hstack([*first_bias, [0, 0]]) - pool.mean @ first,
-        "second": block_diag(*second, np.zeros((2, 0))),
-        "second_bias": np.hstack(second_bias),
-        "last": np.vstack(last) / plan.members,
+        "second": np.array(second),
+        "second_bias": np.array(second_bias),
+        "last": np.array(last) / plan.members,
     }
     return {name: array.astype(np.float32) for name, array in weights.items()}
 

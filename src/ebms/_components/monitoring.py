@@ -18,6 +18,7 @@ from .rows import row_blocks
 
 MOST_FOLDS, FEWEST_FOLDS = 50, 10  # small samples can spare few rows, and large ones little time
 FOLD_CELLS = 2**22
+QUANTILES = 100
 
 
 class Monitor(NamedTuple):
@@ -88,16 +89,21 @@ class Monitor(NamedTuple):
 
 
 def reference(parts: Floats) -> Floats:
+    """Some levels, closer together towards 1; and the quantiles of T² and of Q at those.
+
+    A new row exceeds the i-th of n values with probability 1 - i / (n + 1), whatever their law.
+    """
     sums = parts.sum(axis=2)
-    return np.sort(sums[:, np.isfinite(sums).all(axis=0)])
+    ordered = np.sort(sums[:, np.isfinite(sums).all(axis=0)])
+    n = ordered.shape[1]
+    ranks = np.unique(n + 1 - np.geomspace(1, n, QUANTILES).round().astype(np.intp))
+    return np.vstack([ranks / (n + 1), ordered[:, ranks - 1]])
 
 
-def limit(ordered: Floats, level: float) -> float:
-    """A new row exceeds the i-th of n values with probability 1 - i / (n + 1), whatever their law.
-    Past the last, the logs go on as Student's t would."""
-    n = len(ordered)
-    found = float(np.quantile(ordered, level, method="weibull"))
-    if level <= n / (n + 1) or ordered[0] <= 0:
-        return found
-    beyond = stdtrit(n - 1, min(level, 1 - 1e-12)) - stdtrit(n - 1, n / (n + 1))
-    return float(found * np.exp(np.log(ordered).std(ddof=1) * beyond))
+def limit(levels: Floats, quantiles: Floats, level: float) -> float:
+    """Past the last quantile, the logs go on as Student's t would."""
+    found, middle = np.interp([level, 0.5], levels, quantiles)
+    if level <= levels[-1] or middle <= 0:
+        return float(found)
+    asked, last = stdtrit(1 / levels[0] - 2, [min(level, 1 - 1e-12), levels[-1]])
+    return float(middle * (found / middle) ** (asked / last))

@@ -9,7 +9,7 @@ import numpy as np
 
 from .._base.typing import Bools, Floats, Ints
 from .._cleaning.copies import ROOM_FOR_NOISE
-from .._cleaning.lost_rank import rounded_rank
+from .._cleaning.lost_rank import CLIFF
 from .._cleaning.screen import constant_columns
 from .._inputs.source import RowSource, Size
 from .._spectrum.cuts import COLOURED, weigh_cuts
@@ -36,7 +36,7 @@ class Signal(NamedTuple):
         """For some of the n rows: their signal, and the share of the noise variance left in it."""
         mean, weight, gains = self.mean[:, None], self.weight[:, None], self.gains[:, None]
         scores = (cells - mean) @ (self.axes.conj() * weight).swapaxes(1, 2)
-        signal = (scores * gains) @ (self.axes / weight)
+        signal = (scores * gains) @ (self.axes / np.where(weight, weight, np.inf))
         signal += mean
         # Noise enters a row through the mean, through the components' profiles, and as its scores.
         leverage = (scores * scores.conj()).real / self.values[:, None]
@@ -50,7 +50,7 @@ def estimate(source: RowSource, levels: Floats, known: Floats | None = None) -> 
     """`levels` are the variables' relative noise levels, and `known` is each matrix's own."""
     varying = ~constant_columns(source)
     unit = (source.moments.spread / levels).max(axis=1, where=varying, initial=1e-300)
-    weight = np.where(varying, 1 / levels / unit[:, None], 1e-100 / unit[:, None].clip(1e-100))
+    weight = np.where(varying, 1 / levels / unit[:, None], 0)
     spectrum = decompose(source, source.size, weight)
     values, dof, features = spectrum.values + 1e-300, source.size.dof, varying.sum(axis=1)
     if known is None:
@@ -84,12 +84,13 @@ def _weighed(
             gains[alike, :m], variance[alike], counts[alike] = found
 
     weigh((ranks > 1) & (2 * ranks > sizes))  # a matrix that fills no more than half has no noise
-    rounded = np.zeros(len(values), bool)  # such as a mean of the other variables
-    for i in np.flatnonzero(np.isnan(variance)):
-        size = Size(longer[i], longer[i], ranks[i], longer[i])
-        if rank := rounded_rank(values[i, : ranks[i]], size, complex):
-            ranks[i], rounded[i] = rank, True
+    # A variable that is the mean of others leaves only its rounding, far below the noise.
+    places, crowded = np.arange(1, values.shape[1]), np.isnan(variance)
+    cliffs = (values[:, 1:] < CLIFF * values[:, :-1]) & (places >= 0.9 * ranks[:, None])
+    rounded = crowded & (cliffs & (places < ranks[:, None])).any(axis=1)
+    ranks = np.where(rounded, cliffs.argmax(axis=1) + 1, ranks)
     weigh(rounded)
+    variance[rounded & (counts == 0)] = np.nan  # as likely, components of one strength
     return gains, variance, counts
 
 

@@ -55,7 +55,7 @@ def equalised(
             gram = source.gram(weight)[0]
     if levels is not None:
         gram = linearised(gram, levels, size.dof)
-    typical = _typical(gram, size)
+    typical = _typical(gram, size, source)
     resolved = typical > 100 * TINY * _mean(gram)
     if not (source.tall or of_rows):
         return Equalised(source, weight, None, gram.copy(), resolved)
@@ -80,7 +80,7 @@ def _long_side_levels(
     """With A = (G + eta I)^-1, the length of Az / (1 - z'Az) is what the other items cannot predict
     of z; components count for little in it. The log levels are then drawn, as far as chance
     explains their spread, towards their median or a share of what is `expected`."""
-    root = _inverse_root(gram, _typical(gram, size))
+    root = _inverse_root(gram, _typical(gram, size, source))
     back = root.conj().swapaxes(1, 2)
 
     def log_levels(part: Any, _: Floats) -> Floats:
@@ -135,13 +135,16 @@ def _short_side_levels(gram: Floats, typical: Floats, size: Size, source: Source
     return np.asarray(levels)
 
 
-def _typical(gram: Floats, size: Size) -> Floats:
+def _typical(gram: Floats, size: Size, source: Source) -> Floats:
     """The geometric mean of the eigenvalues that are not zero by construction."""
-    floor = TINY * _mean(gram)
-    diagonal = _inverse_root(gram, floor).diagonal(0, 1, 2).real
+    mean, side, centred_rows = _mean(gram), gram.shape[1], source.centred and not source.tall
+    floor = TINY * mean
+    filled = gram + (mean / side)[:, None, None] if centred_rows else gram  # the mean's direction
+    diagonal = _inverse_root(filled, floor).diagonal(0, 1, 2).real
+    logs = -2 * np.log(diagonal).sum(axis=1) - centred_rows * np.log(mean)
+    logs -= (side - size.short - centred_rows) * np.log(floor)
     # An indefinite matrix has none, and gets a third of the mean.
-    logs = -2 * np.log(diagonal).sum(axis=1) - (gram.shape[1] - size.short) * np.log(floor)
-    return np.where((diagonal == 1).all(axis=1), _mean(gram) / 3, np.exp(logs / size.short))
+    return np.where((diagonal == 1).all(axis=1), mean / 3, np.exp(logs / size.short))
 
 
 def _mean(gram: Floats) -> Floats:

@@ -60,7 +60,7 @@ class Components(Stored):
     _columns: Any
     _levels: dict[Any, tuple[Any, ...]]
     _data: Any  # the caller's own object, for `stability` and `diagnose`; never stored
-    _reference: Floats | None  # T² and Q of the rows under cross-validation, sorted, once known
+    _reference: Floats | None  # quantiles of T² and Q under cross-validation, once known
 
     def __post_init__(self) -> None:
         for array in (*self._basis[1:], self._coordinates, self._turn):
@@ -239,11 +239,12 @@ class Components(Stored):
             parts = monitor.cross_validated(own.values)
             vars(self)["_reference"] = monitoring.reference(parts)
         assert self._reference is not None
+        levels, *quantiles = self._reference
         parts = parts if table is None else monitor.contributions(table.values)
         rows, library = (
             (self._rows, self._library) if table is None else (table.rows.names, library_of(new))
         )
-        t2_limit, q_limit = (monitoring.limit(values, level) for values in self._reference)
+        t2_limit, q_limit = (monitoring.limit(levels, values, level) for values in quantiles)
         return Diagnosis(t2_limit, q_limit, level, parts, library, rows, self._columns)
 
     @property
@@ -313,8 +314,8 @@ class Components(Stored):
 
         The scores, labels and weights of the rows are left out, as are the rows' names in the
         diagnostics. What remains describes the sample as a whole: each column's name, mean, spread
-        and loadings, the eigenvalues, and the distribution of the rows' lengths. From few rows,
-        or with many components, such summaries still tell something of single rows.
+        and loadings, the eigenvalues, and the distributions of the rows' lengths, T² and Q. From
+        few rows, or with many components, such summaries still tell something of single rows.
 
         Returns
         -------

@@ -1,4 +1,4 @@
-"""One small network scores every count with the same weights. tools/train_rule.py fits them."""
+"""An average of small networks scores every count alike. tools/train_rule.py fits them."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ Weights = Mapping[str, Floats]
 
 @cache
 def weights() -> Weights:
-    """The last two units of the first layer go straight to the two scores."""
+    """The first layer has the members side by side, and then two units that skip the others."""
     with (files(__package__) / "weights.npz").open("rb") as file, np.load(file) as stored:
         return {name: stored[name].astype(float) for name in stored.files}
 
@@ -28,11 +28,16 @@ def scores(parts: Sequence[Part]) -> Floats:
     for (_, items, table), more in zip(parts[1:], sums[1:], strict=True):
         sums[0][items, : table.shape[2]] += more
     first = sums[0].reshape(stack * counts, -1)
-    direct = first[:, -2:].T.copy()
+    found, width = first[:, -2:].copy(), w["second"].shape[1]
     first += w["first_bias"]
-    second = np.maximum(first, 0, out=first) @ w["second"]
-    second += w["second_bias"]
-    return np.reshape(w["last"].T @ np.maximum(second, 0, out=second).T + direct, (2, stack, -1))
+    np.maximum(first, 0, out=first)
+    for member, (second, bias, last) in enumerate(
+        zip(w["second"], w["second_bias"], w["last"], strict=True)
+    ):
+        hidden = first[:, member * width :][:, :width] @ second
+        hidden += bias
+        found += np.maximum(hidden, 0, out=hidden) @ last
+    return found.T.reshape(2, stack, counts).copy()
 
 
 def log_posteriors(parts: Sequence[Part]) -> Floats:
