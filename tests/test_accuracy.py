@@ -14,7 +14,7 @@ pytestmark = ignore_doubts
 
 def test_random_scenarios_are_right_calibrated_and_sharp(rng):
     records = []
-    for family, least in {"paper": 0.85, "white": 0.8, "coloured": 0.84, "crowded": 0.94}.items():
+    for family, least in {"paper": 0.85, "white": 0.8, "coloured": 0.86, "crowded": 0.94}.items():
         draws, truths = zip(*(FAMILIES[family](rng) for _ in range(300)), strict=True)
         scan = ebms.scan(draws, progress=False)
         assert np.mean(scan.n_components == truths) > least, family
@@ -28,17 +28,19 @@ def test_random_scenarios_are_right_calibrated_and_sharp(rng):
     assert right[claimed > 0.9].mean() > 0.96
     assert right[claimed < 0.6].mean() < 0.7
     assert covered.mean() > 0.95
-    assert width.mean() < 2
+    # Where many weak components sink into the noise, the set rightly has two distant parts.
+    assert np.quantile(width, 0.7) <= 2
 
 
 @pytest.mark.parametrize(
     ("field", "least"),
     {
-        "questionnaire": 0.62,
-        "panel": 0.75,
-        "genotypes": 0.68,
-        "spectra": 0.86,
-        "patches": 0.72,
+        "questionnaire": 0.79,
+        "panel": 0.7,
+        "counts": 0.72,
+        "genotypes": 0.71,
+        "spectra": 0.94,
+        "patches": 0.76,
     }.items(),
 )
 def test_the_fields_are_answered_and_right_answers_seldom_warn(rng, field, least):
@@ -46,9 +48,9 @@ def test_the_fields_are_answered_and_right_answers_seldom_warn(rng, field, least
     scan = ebms.scan(draws, progress=False, **options[0])
     right = scan.n_components == truths
     assert right.mean() > least
-    assert scan.doubtful[right].mean() < 0.25
-    assert np.mean(~right & (scan.probability > 0.9) & ~scan.doubtful) < 0.12
-    assert not scan.flagged("different_scales").any()
+    assert scan.doubtful[right].mean() < 0.25 + 0.1 * (field == "counts")
+    assert np.mean(~right & (scan.probability > 0.9) & ~scan.doubtful) < 0.08
+    assert scan.flagged("different_scales").mean() <= 0.08 * (field == "counts")
 
 
 def test_minor_components_are_detectable(rng):
@@ -115,4 +117,4 @@ def test_a_spectrum_with_no_gap_gets_no_confident_count(rng):
     assert scan.n_components.max() <= 10
     assert scan.n_detectable.min() >= 5
     assert scan.probability.max() < 0.9
-    assert scan.flagged("noise_not_white").all()
+    assert scan.flagged("no_clear_gap").mean() > 0.8

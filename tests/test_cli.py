@@ -123,7 +123,7 @@ REFUSED = {
     "a fill value": (with_cell("-1e30"), [], "--na=-1e+30 with"),
     "distances": (pd.DataFrame(squareform(pdist(X))).add_prefix("s").to_csv(), [], "distances"),
     "a folder for a file": (CSV, ["--scores", "."], "no writable file"),
-    "a flag without effect": (CSV, ["--window", "30", "--no-center"], "--no-center does not"),
+    "a flag without effect": (CSV, ["--window", "30", "--rotate", "varimax"], "--rotate does not"),
     "a stray word": (with_cell("broken"), [], "column 'd' has 'broken' in data row 7"),
     "percent signs": (
         FRAME.assign(d=FRAME.d.astype(str) + "%").to_csv(),
@@ -164,7 +164,9 @@ def test_the_report_names_what_was_set_aside(run):
         assert text in out
 
 
-@pytest.mark.filterwarnings("ignore:.(edge_of_phi_grid|no_clear_gap)")  # so narrow a phi
+@pytest.mark.filterwarnings(
+    "ignore:.(edge_of_phi_grid|no_clear_gap|noise_unmodelled)"
+)  # so narrow a phi
 def test_options_reach_select(run):
     flags = "--rule paper --scale --no-center --noise unequal --missing drop --max-components 4"
     flags += " --phi 0.1,0.2"
@@ -302,7 +304,7 @@ def test_the_data_can_be_declared_as_meant(run):
 
 def test_known_noise_is_asked_for_by_its_variance(run):
     assert "known}" not in run(CSV, "--help")[1].replace(",", "}")
-    outcome = run(CSV, "--json", "--noise", "known", "--noise-variance", "1")
+    outcome = run(CSV, "--json", "--noise-variance", "1")
     assert json.loads(outcome[1])["noise_model"] == "known"
 
 
@@ -383,7 +385,6 @@ def test_a_nifti_volume_keeps_its_header(run, tmp_path, rng):
 def test_a_npy_volume_and_a_series(run, tmp_path, rng):
     noisy = phantom(rng)[1]
     np.save(tmp_path / "v.npy", noisy)
-    assert "--denoised OUT" in run(None, name="v.npy")[2]
     flags = ["--denoised", str(tmp_path / "d.npy"), "--window", "5", "--step", "3", "--json"]
     assert json.loads(run(None, *flags, name="v.npy")[1])["window"] == [5, 5, 5]
     np.testing.assert_array_equal(np.load(tmp_path / "d.npy"), ebms.denoise(noisy, 5, 3).data)

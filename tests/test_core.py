@@ -5,9 +5,13 @@ import subprocess
 
 import numpy as np
 import pytest
+import reference
 from helpers import ROOT
+from scipy import stats
 
 from ebms import _core
+from ebms._inputs.source import Levels
+from ebms._noise.ratings import linearised
 
 
 @pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
@@ -76,3 +80,63 @@ def test_fast_math_is_refused(flags):
     command = ["cc", "-E", "-DVARIANT=baseline", *flags.split(), source]
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode != 0, "fast math" in done.stderr) == (bool(flags), bool(flags))
+
+
+@pytest.mark.parametrize("count", [1, 11])
+@pytest.mark.parametrize("m", [1, 2, 9, 50])
+def test_inverse_roots(variant, rng, m, count):
+    x, ridge = rng.standard_normal((count, 2 * m, m)), rng.random(count)
+    matrices = x.swapaxes(1, 2) @ x
+    expected = np.linalg.inv(np.linalg.cholesky(matrices + ridge[:, None, None] * np.eye(m)))
+    matrices[-1, -1, -1], expected[-1] = -5, np.eye(m)  # indefinite
+    np.testing.assert_allclose(_core.inverse_roots(matrices, ridge), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("shape", [(7, 3), (101, 19)])
+def test_tallies(variant, rng, shape, weighted):
+    x = rng.integers(0, np.arange(1, shape[1] + 1), shape) / 2
+    x[rng.random(shape) < 0.1] = np.nan
+    weights = rng.random(shape) if weighted else np.ones(shape)
+    found = _core.tally(x[None], weights[None] if weighted else None)[:, 0]
+    for column, weight, values, counts in zip(x.T, weights.T, *found, strict=True):
+        levels = np.unique(column[~np.isnan(column)])
+        assert np.isnan(values[-1]) == (len(levels) <= 12)
+        if len(levels) <= 12:
+            np.testing.assert_array_equal(values[: len(levels)], levels)
+            np.testing.assert_allclose(
+                counts[counts > 0], [weight[column == v].sum() for v in levels]
+            )
+
+
+def test_digests(variant, rng):
+    u = rng.standard_normal((2, 3, 37))
+    h = (u**2).cumsum(axis=1)
+    sums = [u**2, u**3, u**4, h**2, h**0.5, u[..., 1:] * u[..., :-1]]
+    expected = [*(terms.sum(axis=2) for terms in sums), h.max(axis=2), h.argmax(axis=2)]
+    np.testing.assert_allclose(_core.digest(u)[0], np.stack(expected, axis=2))
+
+
+@pytest.mark.parametrize("of_rows", [False, True])
+def test_clusters(variant, rng, of_rows):
+    x = rng.standard_normal((11, 45, 12))
+    vectors = np.linalg.qr(x - of_rows * x.mean(axis=1, keepdims=True))[0].swapaxes(1, 2).copy()
+    out = np.zeros((25, 11, 12))
+    _core.cluster_features(np.tile(np.arange(20.0, 0, -1), (11, 1)), vectors, 45, of_rows, out)
+    expected = [[reference.clusters(one[:k], of_rows) for k in range(1, 12)] for one in vectors]
+    np.testing.assert_allclose(np.exp(out[1, :, 1:]) - 0.02, expected, atol=1e-9)
+
+
+def test_ratings_lose_their_difficulty_factors(variant):
+    """Yes/no items of one normal correlation, whose linear part is a product of two terms."""
+    cuts, rho = np.linspace(-1.5, 1.5, 11), 0.5
+    shares, law = stats.norm.sf(cuts), stats.multivariate_normal(cov=[[1, rho], [rho, 1]])
+    both, spread = [[law.cdf([-a, -b]) for b in cuts] for a in cuts], np.sqrt(shares * (1 - shares))
+    pearson = np.where(np.eye(11), 1, (both - np.outer(shares, shares)) / np.outer(spread, spread))
+    levels = np.full((2, 1, 11, 13), [[[[np.nan]]], [[[0]]]])
+    levels[0, ..., :2], levels[1, 0, :, :2] = [0, 1], np.c_[1 - shares, shares]
+    slopes = stats.norm.pdf(cuts) / spread
+    expected = np.where(np.eye(11), 1, rho * np.outer(slopes, slopes))
+    np.testing.assert_allclose(
+        linearised(pearson[None], Levels(*levels), 10**8)[0], expected, atol=1e-3
+    )

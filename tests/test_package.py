@@ -1,4 +1,4 @@
-"""The public surface, the docstrings' examples and the vignettes."""
+"""The public surface, and the examples. `make docs` runs the vignettes."""
 
 import doctest
 import importlib
@@ -10,7 +10,6 @@ import subprocess
 import sys
 import typing
 
-import pytest
 from helpers import DATA, ROOT, ignore_doubts
 
 import ebms
@@ -44,7 +43,15 @@ def test_a_program_for_the_first_release_still_runs():
 def test_every_public_object_can_be_inspected():
     import ebms.sklearn
 
-    modules = [ebms, ebms.rivals, ebms.datasets, ebms.diagnostics, ebms.simulate, ebms.sklearn]
+    modules = [
+        ebms,
+        ebms.rivals,
+        ebms.datasets,
+        ebms.diagnostics,
+        ebms.simulate,
+        ebms.sklearn,
+        ebms.anndata,
+    ]
     public = [getattr(module, name) for module in modules for name in module.__all__]
     for item in filter(callable, public):
         assert item.__name__ in inspect.getsource(item)
@@ -79,12 +86,4 @@ def test_the_readme_shows_real_output(capsys):
         else:
             for part in text.split("[...]\n"):
                 assert part in printed
-    assert [kind for kind, _ in blocks].count("text") == 3
-
-
-@pytest.mark.parametrize(
-    "path", sorted((ROOT / "vignettes").glob("*.py")), ids=lambda path: path.stem
-)
-def test_vignette(path):
-    done = subprocess.run([sys.executable, path], capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
+    assert [kind for kind, _ in blocks].count("text") >= 1

@@ -40,16 +40,16 @@ def test_each_view_draws_the_result_on_the_given_axes(three):
 
 def test_the_display_shows_three_tiers():
     X = spiked(300, 60, [9e6, 4e6, *(300 / np.arange(1, 9) ** 2)], seed=0)
-    fit = ebms.select(X * np.geomspace(1, 3, 60))
+    fit = ebms.select(X)
     assert (fit.n_components, fit.n_detectable) == (2, 10)
     scree = fit.plot("scree")
     assert [len(line(scree, tier).get_xdata()) for tier in ("Kept", "Minor", "Noise")] == [2, 8, 50]
-    assert "equalised" in scree.get_title("left")
+    np.testing.assert_allclose(line(scree, "Kept").get_ydata(), fit.eigenvalues[:2])
     left = line(fit.plot("variance"), "Kept").get_ydata()[-1]
     assert left == pytest.approx(100 * fit.explained_variance_ratio[2:].sum())
     text = str(fit.summary())
-    assert "With 8 minor components, 10 stand clear of the noise" in text
-    assert f"Variance left over: {left:.3g}%" in text
+    assert "10 stand clear of the noise" in text
+    assert f"leaving {left:.3g}%" in text
     assert "99.9" not in text
 
 
@@ -79,3 +79,12 @@ def test_scan_views(rng):
 
 def test_keys_stay_text(three):
     assert r"$\oops{$ &lt;b&gt;" in rendered(ebms.scan({r"$\oops{$ <b>": three, "b": None}).plot())
+
+
+def test_why_shows_what_spoke_for_each_count(three):
+    ax = ebms.select(three).plot("why")
+    names = [text.get_text() for text in ax.get_legend().get_texts()]
+    assert {"gap", "noise edge", "clusters", "exact evidence"} <= {name.lower() for name in names}
+    heights = np.array([[bar.get_height() for bar in bars] for bars in ax.containers])
+    counts = [text.get_text() for text in ax.get_xticklabels()]
+    assert counts[heights.sum(axis=0).argmax()].startswith("3")

@@ -63,7 +63,7 @@ def test_any_finite_matrix_gives_a_posterior_or_a_clear_error(X, options):
         json.dumps(fit.to_dict(), allow_nan=False)
         return
     assert kind is ValueError
-    assert any(cause in message for cause in ("usable", "constant", "beyond"))
+    assert any(cause in message for cause in ("usable", "constant", "beyond", "as_is"))
 
 
 @seeded

@@ -111,6 +111,33 @@ def test_results_stored_in_format_2_still_open():
     X, components = results.pop("X"), results["components"]
     np.testing.assert_allclose(components.transform(X), components.scores)
     assert results["scan"]["a"].n_detectable == 2
+    assert components.diagnose(X, data=X).q.shape == (len(X),)
+    for result in results.values():
+        assert str(result.summary())
+        assert len(result.to_frame())
+
+
+def test_a_stored_fit_scores_new_rows_as_it_did():
+    for version in 2, 3:
+        stored = pickle.loads((DATA / f"estimator_format_{version}.pickle").read_bytes())
+        X = ebms.datasets.load_wine().data[:3]
+        np.testing.assert_allclose(stored["model"].transform(X), stored["scores"])
+        np.testing.assert_allclose(
+            stored["model"].inverse_transform(stored["scores"]), stored["rows"]
+        )
+        np.testing.assert_allclose(stored["model"].score_samples(X), stored["densities"])
+
+
+def test_results_stored_in_format_3_still_open():
+    stored = json.loads((DATA / "format_3.json").read_text())
+    results = pickle.loads((DATA / "format_3.pickle").read_bytes())
+    for fit in ebms.Selection.from_dict(stored), results["selection"]:
+        assert all(fit.to_dict()[key] == stored[key] for key in stored.keys() - {"format_version"})
+    X = results.pop("X")
+    for name in "components", "factors":
+        np.testing.assert_allclose(results[name].transform(X), results[name].scores)
+    np.testing.assert_allclose(results["components"].diagnose(X).q, results["diagnosis"].q)
+    assert results["scan"].grid == {"scale": (False, True)}
     for result in results.values():
         assert str(result.summary())
         assert len(result.to_frame())
@@ -134,7 +161,7 @@ def test_sensitivity_is_the_peak_of_the_bare_evidence(three):
 
 
 def test_a_damaged_dictionary_names_what_is_absent(wine):
-    for key in wine.to_dict().keys() - {"format_version", "credible_set"}:
+    for key in wine.to_dict().keys() - {"format_version", "credible_set", "equalised"}:
         with pytest.raises(ValueError, match=f"{key}.*to_dict"):
             ebms.Selection.from_dict({k: v for k, v in wine.to_dict().items() if k != key})
 

@@ -151,7 +151,8 @@ def test_compare_equals_each_alone_whatever_the_units(shape):
             comparison.criteria[name].values, getattr(rivals, name)(X).values
         )
     # Without a penalty, the likelihood of wide data grows as the last eigenvalues are left alone.
-    sound = [name for name in comparison.criteria if name != "isotropic_ml" or shape[0] > shape[1]]
+    narrow = "isotropic_ml", "empirical_kaiser"  # the second is meant for more rows than columns
+    sound = [name for name in comparison.criteria if name not in narrow or shape[0] > shape[1]]
     assert {comparison.n_components[name] for name in sound} == {3}
     assert "All methods agree" in str(ebms.compare(X, sound).summary())
 
@@ -164,3 +165,24 @@ def test_the_summary_says_why_methods_disagree():
     assert "more, likely because the noise is not white" in text
     with pytest.raises(ValueError, match="methods='kaiser'"):
         ebms.compare(X, ["kaiser"])
+
+
+def test_the_minimum_average_partial_by_regression():
+    Z = ebms.datasets.load_wine().data
+    Z = (Z - Z.mean(axis=0)) / Z.std(axis=0)
+    scores, expected = np.linalg.svd(Z, full_matrices=False)[0], []
+    for k in range(8):
+        partial = np.corrcoef((Z - scores[:, :k] @ scores[:, :k].T @ Z).T)
+        expected.append(np.mean(partial[np.triu_indices(13, 1)] ** 2))
+    found = rivals.velicer_map(Z)
+    np.testing.assert_allclose(found.values[:8], expected)
+    assert found.n_components == np.argmin(expected) == 3
+
+
+def test_the_empirical_kaiser_criterion_by_its_definition(rng):
+    for d in range(5):
+        X = spiked(300, 16, [6] * d, seed=rng)
+        values = np.linalg.eigvalsh(np.corrcoef(X.T))[::-1]
+        shares = (16 - values.cumsum() + values) / np.arange(16, 0, -1)
+        bars = np.maximum(shares * (1 + (16 / 300) ** 0.5) ** 2, 1)
+        assert rivals.empirical_kaiser(X).n_components == (values > bars).argmin()

@@ -1,13 +1,12 @@
 import numpy as np
 import pytest
 import reference
-from ebms._rules.constants import TIERS
 from helpers import codes, ignore_doubts
 from scipy.special import logsumexp, softmax
 
 import ebms
 from ebms import _core
-from ebms._rules import guarded, paper, tiers
+from ebms._rules import paper
 from ebms.simulate import isotropic, spiked
 
 pytestmark = ignore_doubts
@@ -40,7 +39,7 @@ def test_the_reference_laws_are_those_of_random_matrices(rng, law, h):
     matrices, options = wishart(12), {}
     if law is reference.coloured:  # with a roughness of 1/4 the covariance has 2 * 4 + 1 rows
         matrices = np.linalg.solve(wishart(9), matrices)
-        options = {"k": TIERS._replace(roughness=0.25, roughness_spread=1e-3)}
+        options = {"roughness": 0.25, "spread": 1e-3}
     gaps = np.ptp(np.log(np.linalg.eigvals(matrices).real), axis=1)
     grid = np.arange(0.1, 7, 0.2)
     density = np.exp([law(np.exp([gap, 0]), 12, h, **options) for gap in grid])
@@ -52,31 +51,40 @@ SMALL = [(40, 12, [9, 4, 1]), (12, 40, [60, 9]), (60, 18, []), (70, 20, [6] * 9)
          (200, 17, 20 / np.arange(1, 16) ** 2), (2000, 6, [900, 5, 3, 0.2])]  # fmt: skip
 
 
-@pytest.mark.parametrize("is_complex", [False, True])
+@pytest.mark.parametrize("h", [0.5, 1])
 @pytest.mark.parametrize("design", SMALL)
-def test_the_spectrum_model_matches_the_reference(design, is_complex):
-    """In logs, so that unlikely counts are checked too. The margin is for Laplace's method."""
+def test_the_laws_of_noise_match_quadrature(variant, design, h):
+    """The margin of the coloured laws is for Laplace's method."""
     (n, p, _), e = design, reference.rescaled(spiked(*design, seed=0), paper=False)[1]
-    joint = reference.tiers(e, n - 1, p, 1 if is_complex else 0.5)
-    for variant in _core.variants():
-        _core.use_variant(variant)
-        reading = tiers.weigh(tiers.Spectra(e[None], n - 1, p, is_complex))
-        found = np.r_[reading.log_major[0], np.log(reading.detectable_posterior[0] + 1e-300)]
-        expected = np.r_[logsumexp(joint, axis=1), logsumexp(joint, axis=0)]
-        np.testing.assert_allclose(found.clip(-200), expected.clip(-200), atol=0.1)
+    found = _core.noise_laws(e[None], n - 1, p, h == 1, 0, len(e), False)[0]
+    tails = [(e[t:] / e.mean(), max(n - 1, p) - t, h) for t in range(0, len(e) - 1, 3)]
+    np.testing.assert_allclose(
+        found[0, :-1:3], [reference.white(*tail) for tail in tails], atol=1e-3
+    )
+    coloured = [
+        [
+            reference.coloured(*tail),
+            reference.restated(*tail, False),
+            reference.restated(*tail, True),
+        ]
+        for tail in tails
+    ]
+    np.testing.assert_allclose(
+        logsumexp(found[1:4, :-1:3], axis=0), logsumexp(coloured, axis=1), atol=0.25
+    )
 
 
-@pytest.mark.parametrize(
-    "design", [(70, 50, [3] * 20), (100, 12, [9, 4, 0.6]), (25, 80, [60, 2.5])]
-)
-def test_the_evidence_reweighs_the_leading_candidates(variant, design):
-    (n, p, _), X = design, spiked(*design, seed=0)
-    e = reference.rescaled(X, paper=False)[1]
-    log_major = tiers.weigh(tiers.Spectra(e[None], n - 1, p)).log_major[0]
-    factor = reference.evidence_factor(X, GRID, log_major)
-    assert np.ptp(factor) > 0.01
-    found = ebms.select(X, phi=GRID, noise="equal").posterior
-    np.testing.assert_allclose(found, np.exp(log_major) * factor, rtol=1e-4, atol=1e-250)
+def test_the_exact_evidence_is_an_input_of_the_default(three, monkeypatch):
+    before, sharpness = ebms.select(three).posterior, _core.sharpness
+    monkeypatch.setattr(_core, "sharpness", lambda *given: np.roll(sharpness(*given), 1, axis=1))
+    after = ebms.select(three).posterior
+    assert after[4] / after[3] > 1.05 * before[4] / before[3]
+
+
+def test_a_stack_gets_the_papers_answers_from_its_thinned_grid(rng):
+    stack = [spiked(50, 20, rng.lognormal(2, 2, rng.integers(8)), seed=rng) for _ in range(100)]
+    scan, fits = ebms.scan(stack, rule="paper"), [ebms.select(X, rule="paper") for X in stack]
+    np.testing.assert_allclose(scan.probability, [fit.posterior.max() for fit in fits], atol=1e-9)
 
 
 @pytest.mark.parametrize("options", [{}, {"rule": "paper"}, {"phi": 0.5}])
@@ -118,19 +126,13 @@ def test_the_papers_design(rule):
     assert np.mean(ebms.scan(draws, rule=rule).n_components == 20) >= 0.95
 
 
-@pytest.mark.parametrize("rule", ["guarded", "paper"])
-def test_doubling_the_grid_changes_few_answers(rng, monkeypatch, rule):
-    draws = [
-        isotropic(n, 50, 20, snr, seed=rng)
-        for n in (40, 70, 100)
-        for snr in (3, 5, 10, 20)
-        for _ in range(125)
-    ]
-    before = ebms.scan(draws, rule=rule).n_components
-    module = {"guarded": guarded, "paper": paper}[rule]
-    step, least, widest = module.SPACING
-    monkeypatch.setattr(module, "SPACING", (step / 2, 2 * least, widest))
-    assert np.mean(ebms.scan(draws, rule=rule).n_components != before) < 0.01
+def test_doubling_the_grid_changes_few_answers(rng, monkeypatch):
+    designs = [(n, 50, 20, snr) for n in (40, 70, 100) for snr in (3, 5, 10, 20)]
+    draws = [isotropic(*design, seed=rng) for design in designs * 125]
+    before = ebms.scan(draws, rule="paper").n_components
+    step, least, widest = paper.FINE
+    monkeypatch.setattr(paper, "FINE", (step / 2, 2 * least, widest))
+    assert np.mean(ebms.scan(draws, rule="paper").n_components != before) < 0.01
 
 
 def test_the_paper_rule_finds_the_elbow_and_the_guarded_rule_the_end():

@@ -2,8 +2,6 @@
 
 import numpy as np
 import pytest
-from ebms._pipeline.fit import fit_prepared
-from ebms._pipeline.prepare import prepare
 from helpers import ignore_doubts
 from scipy import sparse
 from scipy.signal import lfilter, savgol_filter
@@ -11,6 +9,7 @@ from scipy.signal import lfilter, savgol_filter
 import ebms
 from ebms._inputs.convert import as_table
 from ebms._inputs.dense import DenseSource
+from ebms._run import run_one
 from ebms._settings import Settings
 from ebms._spectrum.decomposition import decompose
 from ebms.simulate import spiked
@@ -54,14 +53,14 @@ def linked(rng, people=120, blocks=150):
     [
         (wild_days, 3, {}),
         (lambda rng: wild_days(rng, 60, 200), 3, {}),
-        (shared, 3, {}),
+        (shared, 3, {"noise": "neighbours"}),
         (lambda rng: shared(rng, 2000, 20, [1], size=2), 3, {}),
         (lambda rng: smoothed(rng, 400, 150, 0), 3, {}),
         (lambda rng: smoothed(rng, 50, 300, 1), 3, {}),
         (linked, 0, {"scale": True}),
     ],
 )
-def test_the_default_allows_for_the_noise(rng, draw, truth, options):
+def test_the_count_allows_for_the_noise(rng, draw, truth, options):
     scan = ebms.scan([draw(rng) for _ in range(20)], **options)
     assert np.mean(scan.n_components == truth) >= 0.85
 
@@ -81,16 +80,16 @@ def test_unequal_noise_leaves_no_minor_components(rng, n, p):
 @pytest.mark.parametrize("noise", ["unequal", "rows", "neighbours"])
 def test_the_whitening_is_what_was_decomposed(rng, noise, shape, center):
     X, settings = shared(rng, *shape) + 5 * center, Settings(noise=noise, center=center)
-    analysis = fit_prepared(prepare(as_table(X), settings), settings).analysis
+    analysis = run_one(as_table(X), settings).views.given.whitened
     whitening, (n, p) = analysis.whitening, shape
     R, C = whitening.whiten_rows(np.eye(n)), whitening.whiten(np.eye(p))
-    singular = np.linalg.svd(R @ (X - whitening.centre) @ C, compute_uv=False)
+    ones = R.sum(axis=1, keepdims=True) * center
+    singular = np.linalg.svd((R - ones @ np.linalg.pinv(ones) @ R) @ X @ C, compute_uv=False)
     np.testing.assert_allclose(analysis.spectrum.values[0], singular[: min(n - center, p)] ** 2)
     np.testing.assert_allclose(whitening.colour(C), np.eye(p), atol=1e-10)
     np.testing.assert_allclose(whitening.colour_rows(R), np.eye(n), atol=1e-10)
     np.testing.assert_allclose(whitening.weights(np.eye(p)), C.T)
     # The map from centred rows to what is decomposed has n - center singular values above 0.
-    ones = R.sum(axis=1, keepdims=True) * center
     rows = np.linalg.svd(R - ones @ np.linalg.pinv(ones) @ R, compute_uv=False)[: n - center]
     expected = p * np.log(rows).sum() + (n - center) * np.linalg.slogdet(C)[1]
     assert whitening.log_jacobian(n - center, p) == pytest.approx(expected)
@@ -117,5 +116,5 @@ def test_the_rows_are_needed(three, noise):
 def test_a_kept_gram_matrix_is_rescaled_unless_it_underflowed(rng, decades):
     Z, units = rng.normal(size=(80, 6)), np.logspace(0, -decades, 6)
     source = DenseSource(Z * units, centred=True, epsilon=0.0)
-    gram = decompose(source, np.ones((1, 6))).gram_with(1 / units[None])
+    gram = decompose(source, source.size, np.ones((1, 6))).gram_with(1 / units[None])
     np.testing.assert_allclose(gram[0], 79 * np.cov(Z.T), atol=1e-11)

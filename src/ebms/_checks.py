@@ -14,6 +14,7 @@ from ._cleaning.clean import Clean
 from ._measure import View, Views
 from ._rules.decide import Answer
 from ._rules.posterior import credible
+from ._rules.whitening import UNEVEN
 from ._settings import Settings
 from ._spectrum.digest import LAG, PLACE, TOP, Digest
 
@@ -159,7 +160,8 @@ def _of_the_rows(views: Views, rows: Digest, answer: Answer, resolved: Bools) ->
     kept, lags = np.arange(rows.sums.shape[1]) < d[:, None], rows.sums[..., LAG]
     # Where the scores change smoothly, the rows at a peak or an end carry much by nature.
     rough = lags.sum(axis=1, where=kept) <= SMOOTH * d
-    row, leverage, alone = _heaviest(rows, d, np.where(answer.equalised, ALONE, AMONG_FEW), dof)
+    uneven = answer.equalised | (views.unevenness[:, 2] > UNEVEN)  # then some are heavy by nature
+    row, leverage, alone = _heaviest(rows, d, np.where(uneven, ALONE, AMONG_FEW), dof)
     # A wild row adds nothing to the count, but it is the next axis of an ordinary PCA.
     next_row, next_leverage, wild = _heaviest(
         rows, np.maximum(d + 1, views.given.cuts.likeliest), ALONE, dof

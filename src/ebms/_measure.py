@@ -56,7 +56,7 @@ def measure(data: Clean, whitened: Whitened, settings: Settings) -> Views:
     source, size, count = spectrum.source, spectrum.size, len(spectrum.values)
     nodes, unevenness = Nodes.of(spectrum.squares, size.n, size.features), np.zeros((count, 3))
     if source.has_columns:
-        unevenness[:, 0] = np.log(source.moments.spread * spectrum.weight).std(axis=1)
+        unevenness[:, 0] = (np.log(source.moments.spread) + np.log(spectrum.weight)).std(axis=1)
         standardised = unevenness[:, 0] < STANDARDISED
     else:  # the eigenvalues of correlations have a mean of 1
         mean = np.log(spectrum.values.sum(axis=1) / size.divisor / source.p) - 2 * np.log(

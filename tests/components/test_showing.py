@@ -54,4 +54,6 @@ def test_spectra_get_curves_over_their_wavenumbers():
     assert x.tolist() == [float(name) for name in spectra.feature_names]
     assert_allclose(y, fit.loadings[:, 0] / fit.loadings[:, 0].max())
     assert fit.plot("heatmap").images
-    assert len(str(fit.summary()).split("com\n")[1].split("\n\n")[0].splitlines()) <= 16
+    text = " ".join(str(fit.summary()).split())
+    assert f"PC1 at {spectra.feature_names[abs(fit.loadings[:, 0]).argmax()]}" in text
+    assert "communality" not in text

@@ -32,7 +32,8 @@ def test_values_and_vectors_are_those_of_the_svd(rng, shape):
         fit.eigenvalues, singular[: len(fit.eigenvalues)] ** 2 / (len(X) - 1)
     )
     assert fit.noise_variance == pytest.approx(2, rel=0.05)
-    axes = decompose(ComplexSource(X, True, 1e-16), np.ones((1, shape[1]))).axes(np.array([3]))[0]
+    source = ComplexSource(X, True, 1e-16)
+    axes = decompose(source, source.size, np.ones((1, shape[1]))).axes(3)[0]
     expected = right[:3] if shape[0] > shape[1] else left.T[:3]
     np.testing.assert_allclose(np.abs((axes * expected.conj()).sum(axis=1)), 1)
 

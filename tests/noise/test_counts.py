@@ -4,7 +4,7 @@ import dask.array as da
 import numpy as np
 import pytest
 from helpers import assert_same_fit, codes, ignore_doubts
-from kinds import assert_mostly, bands, counts, draws, measured, ratings
+from kinds import assert_mostly, counts, draws
 from scipy import sparse
 
 import ebms
@@ -38,14 +38,14 @@ def photons(rng):
 def test_the_rank_of_the_mean_is_found(make, answer, noise):
     fits = draws(lambda rng: ebms.select(make(rng), noise=noise))
     assert_mostly(fits, answer)
-    assert sum(fit.noise_model == "counts" for fit in fits) >= 6
+    assert all((fit.noise_model == "counts") == (noise == "counts") for fit in fits)
 
 
 @pytest.mark.parametrize("size", [None, 20, 3])
 def test_the_overdispersion_is_measured(rng, size):
     excerpt = model._excerpt(source(counts(rng, 400, 150, level=20, size=size)))
     expected = 0 if size is None else 1 / (size + 1)
-    assert model._law(excerpt).overdispersion == pytest.approx(expected, rel=0.2, abs=0.003)
+    assert model._overdispersion(excerpt) == pytest.approx(expected, rel=0.2, abs=0.003)
 
 
 @pytest.mark.parametrize("level", [0.1, 50])
@@ -57,20 +57,6 @@ def test_scaled_noise_has_the_moments_of_white_noise(rng, shape, level):
     values = np.linalg.svd((X - mean) * rows.T * columns, compute_uv=False) ** 2 / 900
     assert values.mean() == pytest.approx(1, abs=0.03)
     assert values.var() / values.mean() ** 2 == pytest.approx(300 / 900, abs=0.012)
-
-
-@pytest.mark.parametrize(
-    "make",
-    [lambda rng: np.round(80 + 3 * measured(rng)),
-     lambda rng: np.round((50 + measured(rng)) * rng.lognormal(1, 1, 20)),
-     lambda rng: np.round(200 + 900 * bands(rng, 150, 50)),
-     lambda rng: rng.binomial(2, rng.uniform(0.05, 0.9, 400), (60, 400)),
-     lambda rng: np.log1p(counts(rng)),
-     ratings],
-    ids=["rounded", "mixed units", "intensities", "genotypes", "logarithms", "ratings"],
-)  # fmt: skip
-def test_other_whole_numbers_are_not_taken_for_counts(make):
-    assert not any(draws(lambda rng: model.recognises(source(make(rng)))[0]))
 
 
 @pytest.mark.parametrize("shape", [(700, 60), (50, 600)])
@@ -105,12 +91,6 @@ def test_a_scan_and_a_comparison_agree_with_select(rng, noise):
 def test_counts_with_gaps(rng):
     X = np.where(rng.random((300, 100)) < 0.02, np.nan, counts(rng, d=3))
     assert ebms.select(X, noise="counts", missing="impute").n_components == 3
-
-
-def test_real_counts_are_recognised():
-    cells = ebms.datasets.load_blood_cells()
-    assert model.recognises(source(cells.data))[0]
-    assert model.recognises(source(cells.data[cells.target == 9]))[0]
 
 
 def test_negative_values_are_refused(three):

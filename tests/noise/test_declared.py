@@ -95,7 +95,7 @@ def test_a_table_of_patterns_counts_as_all_its_people(rng):
     patterns, frequencies = np.unique(X, axis=0, return_counts=True)
     fit = ebms.select(patterns, sample_weight=frequencies, noise="equal")
     assert "4,000 independent rows" in str(fit.diagnostics)
-    assert_same_fit(fit, ebms.select(X, noise="equal"), 0.02)
+    assert_same_fit(fit, ebms.select_from_covariance(np.cov(X.T), 4000, noise="equal"), 0.02)
 
 
 def test_weights_follow_their_rows_and_reach_a_scan(three, rng):

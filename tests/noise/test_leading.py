@@ -2,7 +2,6 @@
 
 import numpy as np
 import pytest
-from ebms._noise.white import completed, quantiles
 from helpers import codes, ignore_doubts
 from kinds import assert_mostly, counts, draws, measured
 from scipy import sparse
@@ -10,6 +9,7 @@ from scipy import sparse
 import ebms
 from ebms import select_from_eigenvalues
 from ebms._base import arguments
+from ebms._spectrum.laws import completed, quantiles
 
 pytestmark = ignore_doubts
 
@@ -85,9 +85,9 @@ def test_refusals(options, message):
 
 
 @pytest.mark.parametrize("shape", [(900, 400), (350, 1000)])
-@pytest.mark.parametrize("noise", ["auto", "equal"])
-def test_the_large_road_agrees_with_the_full_one(rng, monkeypatch, shape, noise):
-    if noise == "auto":
+@pytest.mark.parametrize("noise", ["counts", "equal"])
+def test_leading_eigenvalues_agree_with_the_whole_spectrum(rng, monkeypatch, shape, noise):
+    if noise == "counts":
         X = counts(rng, *shape, 5, level=0.4, size=8)
     else:
         X = measured(rng, *shape, 5, 1) * (rng.random(shape) < 0.2)
@@ -104,7 +104,7 @@ def test_the_large_road_agrees_with_the_full_one(rng, monkeypatch, shape, noise)
     np.testing.assert_allclose(large.scores, full.scores, atol=1e-3 * np.abs(full.scores).max())
 
 
-def test_the_limits_of_the_large_road():
+def test_the_limits_of_large_sparse_matrices():
     with pytest.raises(ValueError, match="limit of 100,000"):
         ebms.select(sparse.eye(200_000, format="csr"))
     with pytest.raises(ValueError, match="this large"):

@@ -107,15 +107,18 @@ def genotypes(rng):
 
 
 @pytest.mark.parametrize("make", [classes, genotypes, ratings, traits])
-def test_linear_data_are_left_alone(make):
-    assert sum(draws(lambda rng: ordinal.recognises(source(make(rng)))[0])) <= 1
+def test_the_coding_of_the_answers_does_not_matter(rng, make):
+    X = make(rng)
+    X = np.c_[X, rng.uniform(18, 80, len(X))]  # an age beside them
+    recoded = np.c_[100 * X[:, :-1] - 7.5, X[:, -1]]
+    assert_same_fit(ebms.select(recoded, scale=True), ebms.select(X, scale=True))
 
 
 def test_ordered_categories_are_taken_as_they_are(rng):
     X, words = ratings(rng, 1.0), ["never", "rarely", "sometimes", "often", "always"]
     answers = np.array(words)[X.astype(int) - 1]
     frame = pd.DataFrame(answers).astype(pd.CategoricalDtype(words, ordered=True))
-    expected = ebms.select(X, noise="ordinal")
+    expected = ebms.select(X)
     for table in frame, pl.DataFrame(answers).cast(pl.Enum(words)):
         fit = ebms.select(table)
         assert (fit.n_components, fit.noise_model) == (3, "ordinal")

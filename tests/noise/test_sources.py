@@ -33,7 +33,7 @@ def test_reweighted_rows(kind, shape, filled, centred):
     plain = SOURCES[kind](X, centred)
     source, centre = plain.reweighted(rows**0.5)[0].reweighted(rows**0.5)
     Z, expected = weighted(X, rows[0], centred)
-    assert source.dof == plain.dof
+    assert source.size == plain.size
     assert not source.moments.mean.any()
     assert_allclose(centre[0], expected, atol=1e-9)
     assert_allclose(source.moments.spread[0], np.sqrt((Z**2).mean(axis=0)), atol=1e-9)
@@ -50,13 +50,3 @@ def test_reweighted_rows(kind, shape, filled, centred):
     assert_allclose(scores[0].T, items @ basis[0].T, atol=1e-7)
     some = np.arange(1, shape[0], 2)
     assert_allclose(source.subset(some, None).gram(weight)[1][0], squares[0, some], atol=1e-6)
-
-
-def test_part_of_a_reweighted_stack_keeps_what_is_known():
-    rng = np.random.default_rng(1)
-    X, rows = rng.normal(3, 1, (4, 30, 5)), rng.uniform(0.5, 2, (4, 30))
-    source = DenseSource(X, True, 1e-16).reweighted(rows)[0].having(known_noise=2.0, dof=20)
-    part = source.take(np.array([1, 3]))
-    Z = weighted(X[3], rows[3], True)[0]
-    assert_allclose(part.gram(np.ones((2, 5)))[0][1], Z.T @ Z)
-    assert (part.known_noise, part.dof) == (2.0, 20)

@@ -148,10 +148,10 @@ def test_another_mask_or_a_shorter_generator_is_refused(stack, path, tmp_path):
 
 
 def test_other_files_are_never_overwritten(stack, path):
-    later = json.dumps({"format": "ebms checkpoint", "version": 2}).encode()
+    later = json.dumps({"format": "ebms checkpoint", "version": 9}).encode()
     for content, message in [
         (b"a,b\n1,2\n", "not a checkpoint"),
-        (b"%08x %s\n" % (zlib.crc32(later), later), "format version 2"),
+        (b"%08x %s\n" % (zlib.crc32(later), later), "format version 9"),
     ]:
         path.write_bytes(content)
         with pytest.raises(ValueError, match=message):

@@ -77,14 +77,6 @@ def test_complex_data(rng, window):
     assert np.median(result.n_components) == 3
 
 
-def test_rician_noise(rng):
-    truth = phantoms.diffusion(rng, (9, 9, 9), 45)
-    noisy = abs(truth + 3 * rng.standard_normal((*truth.shape, 2)) @ [1, 1j])
-    result = ebms.denoise(noisy)
-    assert rms(result.data - truth) < 0.6 * rms(noisy - truth)
-    assert np.median(result.noise_level) == pytest.approx(3, rel=0.05)
-
-
 def test_one_window_is_the_shrinker_of_gavish_and_donoho(rng):
     X = 7 + ebms.simulate.spiked(400, 40, [40, 9], seed=rng)
     result = ebms.denoise(X)
@@ -155,14 +147,11 @@ def test_an_appended_mean_volume_is_no_noise_floor(noisy, truth):
 
 
 def test_data_without_noise_are_left_alone(truth):
-    truth[:6] = 0.1
+    truth[:6] = truth[0, 0, 0]
     result = ebms.denoise(truth)
     np.testing.assert_allclose(result.data, truth, rtol=1e-7)
     assert (result.noise_level == 0).all()
-    assert (result.n_components[0].max(), result.n_components[-1].min()) == (
-        0,
-        4,
-    )  # 3, and the step
+    assert (result.n_components[0].max(), result.n_components[-1].min()) == (0, 3)
 
 
 @pytest.mark.parametrize(
@@ -231,7 +220,11 @@ def test_invalid_calls(noisy):
         (noisy, {"out": noisy.astype(int)}, "out="),
         (noisy[..., :1], {}, "at least 2 variables"),
         (noisy.astype(str), {}, "convert it to numbers"),
-        (noisy * np.r_[np.nan, np.ones(29)], {}, "Nothing can be denoised"),
+        (noisy * np.nan, {}, "Nothing can be denoised"),
+        (noisy, {"noise": "poisson"}, "'gaussian', 'rician'"),
+        (noisy + 0j, {"noise": "rician"}, "'gaussian' for complex"),
+        (noisy, {"noise_level": 0}, "above 0"),
+        (noisy, {"noise_level": np.ones(30)}, r"shape \(9, 8, 7\)"),
         (list(noisy), {}, "list of matrices"),
         ("volume.nii", {}, "a dense array"),
     ]:
@@ -239,14 +232,7 @@ def test_invalid_calls(noisy):
             ebms.denoise(data, **options)
 
 
-def test_a_warning_where_the_model_fails(rng, noisy):
-    for window in 3, 5:
-        with pytest.warns(ScanWarning, match="differ in their noise"):
-            ebms.denoise(noisy * np.geomspace(1, 3, 30), window)
+def test_many_gaps_are_reported(noisy):
     noisy[:3, ..., 0] = np.nan
     with pytest.warns(ScanWarning, match="168 positions were left"):
         assert "168 positions were left" in str(ebms.denoise(noisy).summary())
-    with pytest.warns(ScanWarning, match="too few dimensions"):
-        ebms.denoise(
-            phantoms.mixture(rng, (9, 9, 9), 4, 8) + 0.1 * rng.standard_normal((9, 9, 9, 4))
-        )

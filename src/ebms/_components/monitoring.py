@@ -28,6 +28,7 @@ class Monitor(NamedTuple):
     unit: Floats  # of each counted column's residual
     centred: bool
     scaled: bool
+    whitened: bool  # then `unit` was fitted too, as the noise level
 
     def contributions(self, values: Any) -> Floats:
         z, scores, seen = self._whitened(values)
@@ -59,6 +60,11 @@ class Monitor(NamedTuple):
             deviation = np.sqrt(spectrum.values[0, :count] / source.size.divisor)
             new, weights = (z[out] - source.moments.mean) * weight, axes.conj() / deviation
             parts[:, out] = self._parts(new, new @ weights, weights, axes * deviation, seen[out])
+            if self.whitened:
+                left = source.moments.spread[0] ** 2 * source.n / source.size.divisor
+                left -= (abs(axes * deviation) ** 2).sum(axis=1)
+                noise = left.clip(1e-9) / (1 - (abs(axes) ** 2).sum(axis=1)).clip(1e-3)
+                parts[1][np.ix_(out, self.basis.counted)] /= noise
         return parts
 
     def _whitened(self, values: Any) -> tuple[Any, Any, Any]:

@@ -79,7 +79,7 @@ class Box(NamedTuple):
     def signals(self, rows: Any, model: Model) -> Iterator[tuple[Ints, Ints, DenseSource, Signal]]:
         """For each stack of windows: their numbers, their rows, their cells and their signal."""
         kind = ComplexSource if rows.dtype.kind == "c" else DenseSource
-        owners, most = self.tile.owners(self.usable)[1], STACK_CELLS // rows.shape[1] + 1
+        owners, most = self.tile.owners(self.usable)[1], STACK_CELLS // len(self.live) + 1
         levels, halves = model.levels[self.live], 1 + (model.plane is not None)
         for windows, members in self.tile.stacks(owners, self.usable, LEAST_ROWS, most):
             if members.size <= most:

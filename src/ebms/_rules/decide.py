@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_softmax
 
 from .._base.typing import Bools, Floats, Ints
 from .._cleaning.clean import Clean
@@ -17,6 +18,9 @@ from .posterior import at_least, folded, normalise
 from .whitening import suits_components
 
 IMPOSSIBLE = -1e300  # a finite log weight, so that a prior can still pick such a count
+# Imputing blurs exact constraints into a quiet tail, which looks like noise under very many
+# components. Where there are MANY eigenvalues, counts in their last fifth get these log odds.
+MANY, BLURRED = 30, -4.0
 
 
 class Answer(NamedTuple):
@@ -49,7 +53,10 @@ def score(data: Clean, views: Views) -> Scores:
         logs[..., data.noise_free_rank] = 0
         return Scores(logs, None)
     table = features(views)
-    logs[..., : views.given.cuts.log_values.shape[1]] = scorer.log_posteriors(table)
+    found, m = scorer.scores(table), logs.shape[2]
+    if data.observed is not data.cells and m >= MANY:
+        found[..., 4 * m // 5 :] += BLURRED
+    logs[..., : found.shape[2]] = log_softmax(found, axis=2)
     return Scores(logs, table)
 
 

@@ -38,9 +38,3 @@ def scores(parts: Sequence[Part]) -> Floats:
         hidden += bias
         found += np.maximum(hidden, 0, out=hidden) @ last
     return found.T.reshape(2, stack, counts).copy()
-
-
-def log_posteriors(parts: Sequence[Part]) -> Floats:
-    logs = scores(parts)
-    logs -= logs.max(axis=2, keepdims=True)
-    return np.asarray(logs - np.log(np.exp(logs).sum(axis=2, keepdims=True)))
