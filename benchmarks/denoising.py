@@ -1,12 +1,18 @@
-"""Denoising beside dipy's MP-PCA with the same window, on one thread.
+"""Denoising beside MRtrix's dwidenoise and dipy's MP-PCA, each with its defaults, on one thread.
 
-python benchmarks/denoising.py [accuracy] [real] [speed] [memory]
+python benchmarks/denoising.py [rivals] [steps] [real] [memory] [picture]
 """
 
+import shutil
+import subprocess
 import sys
+import tempfile
+import time
 import tracemalloc
 from functools import partial
+from pathlib import Path
 
+import nibabel
 import numpy as np
 import phantoms
 from dipy.data import get_fnames
@@ -17,37 +23,71 @@ from timing import best, report
 
 import ebms
 
-PHANTOMS = phantoms.diffusion, phantoms.mixture, phantoms.tissues
+LEVEL = 8  # of the noise, where the unweighted signal is about 100
 ours = partial(ebms.denoise, workers=1, progress=False)
 
 
-def theirs(data, side):
+def theirs(data, side=5):
     return mppca(data, patch_radius=side // 2, return_sigma=True, suppress_warning=True)
+
+
+def dwidenoise(data):
+    """The result, and the program's time with that of reading and writing two plain files."""
+    with tempfile.TemporaryDirectory() as folder:
+        given, made = Path(folder, "in.nii"), Path(folder, "out.nii")
+        nibabel.save(nibabel.Nifti1Image(data, np.eye(4)), given)
+        start = time.perf_counter()
+        subprocess.run(["dwidenoise", "-quiet", "-nthreads", "0", given, made], check=True)
+        return np.array(nibabel.load(made).dataobj), time.perf_counter() - start
 
 
 def rms(values):
     return np.sqrt(np.mean(np.abs(values) ** 2))
 
 
-def noisy_phantom(shape, volumes, level=5, phantom=phantoms.diffusion):
+def scans(box=np.s_[20:80, 24:104, :]):
+    """The true magnitudes, and three noisy versions."""
     rng = np.random.default_rng(2026)
-    truth = phantom(rng, shape, volumes)
-    return truth, truth + level * rng.standard_normal(truth.shape)
+    truth = phantoms.brain(rng, box)
+    noise = LEVEL * rng.standard_normal((*truth.shape, 2)) @ [1, 1j]
+    return truth, {
+        "Gaussian": np.float32(truth + noise.real),
+        "Rician": np.float32(abs(truth + noise)),
+        "complex": np.complex64(truth * phantoms.shot_phase(rng, truth.shape) + noise),
+    }
 
 
-def accuracy():
-    for side, volumes, level in (5, 60, 5), (5, 30, 2), (5, 100, 10), (3, 45, 5):
-        for phantom in PHANTOMS:
-            truth, data = noisy_phantom((16, 16, 14), volumes, level, phantom)
-            result, (other, other_level) = ours(data, side), theirs(data, side)
-            name = f"{phantom.__name__}, window {side}, {volumes} volumes"
-            error, other_error = rms(result.data - truth), rms(other - truth)
-            note = f"{error:.2f} against {other_error:.2f}, from {level}"
-            report(f"{name}: error / dipy's", error / other_error, "<=", 1, note)
-            off, other_off = (
-                100 * (np.median(s) / level - 1) for s in (result.noise_level, other_level)
-            )
-            report("    median noise level, % off", abs(off), "<=", 3, f"dipy {other_off:+.1f}")
+def rivals():
+    """dipy takes no complex values, and gets their magnitudes."""
+    if not (found := shutil.which("dwidenoise")):
+        print("dwidenoise is not installed (Debian: mrtrix3), so it is left out.")
+    truth, noisy = scans()
+    for kind, data in noisy.items():
+        size = abs if kind == "complex" else np.asarray
+        error, (seconds,) = rms(size(ours(data).data) - truth), best(partial(ours, data), rounds=2)
+        print(f"{kind}: error {error:.2f} from {rms(size(data) - truth):.2f}, in {seconds:.1f} s")
+        start = time.perf_counter()
+        others = {"dipy": (theirs(size(data))[0], time.perf_counter() - start)}
+        for name, (result, taken) in (
+            others | ({"dwidenoise": dwidenoise(data)} if found else {})
+        ).items():
+            other = rms(size(result) - truth)
+            report(f"    error / {name}'s", error / other, "<=", 1, f"{other:.2f}")
+            report(f"    speed / {name}'s", taken / seconds, ">=", 3 if kind == "complex" else 5)
+    result, weak = ours(noisy["Rician"], noise="rician"), truth < 2 * LEVEL
+    before, after = ((x.data - truth)[weak].mean() / LEVEL for x in (ours(noisy["Rician"]), result))
+    note = f"from {before:.2f}; error {rms(result.data - truth):.2f}"
+    report('noise="rician": bias under twice the noise', after, "<=", 0.15, note)
+    report(
+        "    noise level, % off", 100 * abs(np.nanmedian(result.noise_level) / LEVEL - 1), "<=", 7
+    )
+
+
+def steps():
+    truth, noisy = scans()
+    for step in 1, 2, 3:
+        run = partial(ours, noisy["Gaussian"], step=step)
+        print(f"step {step}: error {rms(run().data - truth):.3f}, {best(run, rounds=1)[0]:.1f} s")
 
 
 def neighbours(array):
@@ -89,34 +129,32 @@ def real():
         )
 
 
-def speed():
-    for volumes, side, dtype in (
-        (60, 5, "f8"),
-        (60, 5, "f4"),
-        (30, 5, "f4"),
-        (120, 5, "f4"),
-        (25, 3, "f4"),
-    ):
-        data = noisy_phantom((20, 20, 16), volumes)[1].astype(dtype)
-        times = best(partial(ours, data, side), partial(theirs, data, side), rounds=2)
-        name = f"{volumes} volumes of {data.dtype}, window {side}: speed / dipy's"
-        report(name, times[1] / times[0], ">=", 2, f"{times[0]:.2f} s")
-
-
 def memory():
-    data = noisy_phantom((48, 48, 32), 60)[1]
-    for dtype in "f8", "f4", "i2":
-        given = data.astype(dtype)
+    rng, volume = np.random.default_rng(0), scans(np.s_[:])[1]["Gaussian"]
+    matrix = np.float32(ebms.simulate.spiked(100_000, 100, [30, 10], seed=rng))
+    for name, data in ("a volume", volume), ("as int16", np.int16(volume)), ("one matrix", matrix):
         tracemalloc.start()
-        ours(given, 5)
+        ours(data)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        name = f"{given.dtype}: memory, with the result / the volume's"
-        report(name, peak / given.nbytes, "<=", 3, f"{given.nbytes / 1e6:.0f} MB")
+        report(f"{name}: memory with the result / as float32", peak / data.size / 4, "<=", 3)
+
+
+def picture():
+    import matplotlib.pyplot as plt
+
+    truth, noisy = scans(np.s_[24:104, 14:114, :])
+    shown = {"Truth": truth, "Noisy magnitudes": noisy["Rician"]}
+    shown['denoise(noise="rician")'] = ours(noisy["Rician"], noise="rician").data
+    figure, axes = plt.subplots(1, 3, figsize=(7.2, 3.2), layout="constrained")
+    for ax, (title, volume) in zip(axes, shown.items(), strict=True):
+        ax.imshow(volume[:, :, 5, 7].T, "gray", vmin=0, vmax=80, origin="lower")
+        ax.set(title=title, xticks=[], yticks=[])
+    figure.savefig(Path(__file__).parent.parent / "docs" / "_static" / "denoised.png", dpi=90)
 
 
 if __name__ == "__main__":
     with threadpool_limits(1):
-        ours(noisy_phantom((6, 6, 6), 30)[1])  # imports what is imported on use
-        for part in sys.argv[1:] or ("accuracy", "real", "speed", "memory"):
+        ours(np.random.default_rng(0).random((6, 6, 6, 30)))  # imports what is imported on use
+        for part in sys.argv[1:] or ("rivals", "steps", "real", "memory"):
             globals()[part]()

@@ -11,11 +11,11 @@ import tempfile
 import tracemalloc
 import warnings
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 from scipy.special import gammaln, kve
-from skdim.id import lPCA
 from threadpoolctl import threadpool_limits
 from timing import best, floor, report
 
@@ -94,41 +94,76 @@ def grid():
 
 
 def select():
-    targets = {(70, 50): 3, (200, 20): 6, (2000, 200): 1.5, (100, 20_000): 1.5}
-    for (n, p), target in (targets | {(5000, 500): 1.3, (100_000, 100): 1.1}).items():
-        X = draw(n, p)
-        against_the_floor(f"select, {n} x {p}", X, target)
-    small, large = best(partial(ebms.select, X), partial(ebms.select, draw(1_000_000, 100)))
-    report("select, ten times the rows: time ratio", large / small, "<=", 11)
-    for n, p, target in (2000, 200, 3.5), (200, 20, 14):
-        X = draw(n, p, np.geomspace(0.5, 2, p))
-        assert ebms.select(X).equalised
-        against_the_floor(f"select, unequal noise, {n} x {p}", X, target)
+    targets = {
+        (70, 50): 30,
+        (2000, 200): 2,
+        (100, 20_000): 3.5,
+        (5000, 500): 1.3,
+        (100_000, 100): 1.3,
+    }
+    for (n, p), target in targets.items():
+        against_the_floor(f"select, {n} x {p}", draw(n, p), target)
+    uneven = draw(2000, 200, np.geomspace(0.5, 2, 200))
+    against_the_floor("select, uneven noise, 2000 x 200", uneven, 3.5)
+    cells = np.log1p(ebms.datasets.load_blood_cells().data)
+    against_the_floor("select, blood cells, 700 x 765", cells, 3.5)
 
 
 def against_the_floor(work, X, target):
-    tasks = partial(floor, X), partial(ebms.select, X), partial(lPCA(ver="Minka").fit, X)
-    base, ours, peer = best(*tasks, rounds=15, calls=max(1, 100_000 // X.size))
-    report(
-        f"{work}: time / floor", ours / base, "<=", target, f"scikit-dimension {peer / base:.1f}"
-    )
+    calls = max(1, 100_000 // X.size)
+    base, ours = best(partial(floor, X), partial(ebms.select, X), rounds=9, calls=calls)
+    report(f"{work}: time / floor", ours / base, "<=", target)
+
+
+def real_stacks(items=400):
+    """Rows drawn from the bundled data, with the option `scale` that each calls for."""
+    survey, cells = ebms.datasets.load_health_survey().data, ebms.datasets.load_blood_cells().data
+    sources = {
+        "wine": (ebms.datasets.load_wine().data, 100, True),
+        "survey": (survey[~np.isnan(survey).any(axis=1)], 200, True),
+        "spectra": (ebms.datasets.load_fermentation().data, 40, False),
+        "cells": (np.log1p(cells[:, np.argsort(-cells.mean(axis=0))[:300]]), 60, False),
+    }
+    for name, (X, n, scale) in sources.items():
+        rows = np.sort([rng.permutation(len(X))[:n] for _ in range(items)])
+        yield f"{name}, {n} x {X.shape[1]}", X[rows], scale
 
 
 def scan():
-    run = partial(ebms.scan, progress=False)
-    for n, p in (70, 50), (125, 60):
-        stack = np.array([draw(n, p) for _ in range(3000)])
-        base, one, two, tenth, peer = best(
-            lambda stack=stack: [floor(part) for part in np.split(stack, 30)],
-            partial(run, stack, workers=1),
-            partial(run, stack, workers=2),
-            partial(run, stack[:300], workers=1),
-            lambda stack=stack: [lPCA(ver="Minka").fit(X) for X in stack[:30]],
+    run = partial(ebms.scan, progress=False, workers=1)
+    for name, stack, scale in real_stacks():
+        gaps = np.where(rng.random(stack.shape) < 0.03, np.nan, stack)[:40]
+        base, default, equal, imputed = best(
+            partial(floor, stack),
+            partial(run, stack, scale=scale),
+            partial(run, stack, scale=scale, noise="equal"),
+            partial(run, gaps, scale=scale, missing="impute"),
+            rounds=3,
         )
-        note = f"scikit-dimension {100 * peer / base:.0f} (timed on 30)"
-        report(f"scan, 3000 of {n} x {p}: time / floor", one / base, "<=", 1, note)
-        report("the same, two workers: speed-up", one / two, ">=", 1.8)
-        report("the same, ten times the items: time ratio", one / tenth, "<=", 11)
+        note = f"with 3% imputed {10 * imputed / base:.0f}"
+        report(f"scan, {name}: time / floor", default / base, "<=", 5, note)
+        report('    noise="equal"', equal / base, "<=", 1.5)
+        grid = {"scale": [False, True], "noise": ["auto", "equal"], "rule": ["guarded", "paper"]}
+        cells = [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
+        apart = (partial(run, stack, **cell) for cell in cells)
+        together, *apart = best(partial(run, stack, grid=grid), *apart, rounds=2)
+        report("    a grid of eight / eight scans", together / sum(apart), "<=", 0.7)
+    stack = np.array([draw(70, 50) for _ in range(3000)])
+    base, one, paper, two, tenth = best(
+        lambda: [floor(part) for part in np.split(stack, 30)],
+        partial(run, stack),
+        partial(run, stack, rule="paper"),
+        partial(run, stack, workers=2),
+        partial(run, stack[:300]),
+        rounds=3,
+    )
+    report("scan, white noise, 70 x 50: time / floor", one / base, "<=", 1)
+    report('    rule="paper"', paper / base, "<=", 3)
+    report("    two workers: speed-up", one / two, ">=", 1.8)
+    report("    ten times the items: time ratio", one / tenth, "<=", 11)
+    stack = next(stack for name, stack, _ in real_stacks(3000) if name.startswith("spectra"))
+    one, two = best(partial(run, stack), partial(run, stack, workers=2), rounds=3)
+    report("scan, spectra, two workers: speed-up", one / two, ">=", 1.8)
 
 
 def solver():

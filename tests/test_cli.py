@@ -304,7 +304,7 @@ def test_the_data_can_be_declared_as_meant(run):
 
 def test_known_noise_is_asked_for_by_its_variance(run):
     assert "known}" not in run(CSV, "--help")[1].replace(",", "}")
-    outcome = run(CSV, "--json", "--noise-variance", "1")
+    outcome = run(CSV, "--json", "--noise", "known", "--noise-variance", "1")
     assert json.loads(outcome[1])["noise_model"] == "known"
 
 

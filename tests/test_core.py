@@ -12,6 +12,8 @@ from scipy import stats
 from ebms import _core
 from ebms._inputs.source import Levels
 from ebms._noise.ratings import linearised
+from ebms._rules.default.features import Part, dense
+from ebms._rules.default.scorer import scores, weights
 
 
 @pytest.mark.parametrize("unit", [1, 1e-200, 1e200])
@@ -140,3 +142,18 @@ def test_ratings_lose_their_difficulty_factors(variant):
     np.testing.assert_allclose(
         linearised(pearson[None], Levels(*levels), 10**8)[0], expected, atol=1e-3
     )
+
+
+def test_the_scorer_is_the_network_that_it_describes(variant, rng):
+    w, some = weights(), np.array([1, 3])
+    parts = [
+        Part(slice(0, 100), slice(None), rng.normal(size=(100, 5, 37))),
+        Part(slice(150, 220), some, rng.normal(size=(70, 2, 11))),
+    ]
+    x = dense(parts)
+    hidden = np.split(np.maximum(x @ w["first"] + w["first_bias"], 0), len(w["second"]), axis=2)
+    members = zip(hidden, w["second"], w["second_bias"], w["last"], strict=True)
+    expected = x @ w["direct"] + sum(
+        np.maximum(h @ second + bias, 0) @ last.T for h, second, bias, last in members
+    )
+    np.testing.assert_allclose(scores(parts), np.moveaxis(expected, 2, 0), atol=1e-10)

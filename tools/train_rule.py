@@ -23,9 +23,9 @@ from training import examples, network, scoring  # noqa: E402
 from training.simulations import DESIGNS  # noqa: E402
 
 WEIGHTS = ROOT / "src" / "ebms" / "_rules" / "default" / "weights.npz"
-SEED, SCORING_SEED = 1, 2
+SEED = 1
 DRAWS, SIMULATIONS = 48, 300  # from each source, and for each share of a design
-SCORED_DRAWS, SCORED_SIMULATIONS = 16, 100
+SCORED_SIMULATIONS = 100
 
 
 def gathered(function, jobs):
@@ -48,9 +48,14 @@ def fits(pool):
 
 def table(weights, folder, sources):
     """Means over the sources, which weigh alike, and then over simulations with new seeds."""
-    jobs = [(weights[one.fold], folder, one, SCORED_DRAWS, SCORING_SEED) for one in sources]
+    jobs = [
+        (weights[one.fold], folder, one, corpus.SCORED_DRAWS, corpus.SCORING_SEED)
+        for one in sources
+    ]
     real = pd.DataFrame(gathered(scoring.real, jobs))
-    jobs = [(weights[None], name, SCORED_SIMULATIONS, SCORING_SEED) for name in scoring.SIMULATED]
+    jobs = [
+        (weights[None], name, SCORED_SIMULATIONS, corpus.SCORING_SEED) for name in scoring.SIMULATED
+    ]
     simulated = pd.DataFrame(gathered(scoring.simulated, jobs))
     parts = {"all real cases": real, "clear cases": real[real.clear]}
     parts |= {f"clear, {design}": part for design, part in real[real.clear].groupby("design")}

@@ -1,5 +1,7 @@
 """The compiled core. B is the number of data sets in a stack; arrays are float64."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -107,6 +109,9 @@ def sharpness(
     values: Floats, rows: float, features: float, nodes: Floats, counts: Ints, candidates: int
 ) -> Floats:
     """How sharply the paper's evidence peaks at each candidate, where it does: (B, candidates)."""
+
+def score(parts: list[Any], **weights: Floats) -> Floats:
+    """Both scores of each count, (2, B, counts), from the `Part`s of the features."""
 
 def tally(x: Floats, weights: Floats | None) -> Floats:
     """Each column's distinct values and their weights, as in levels.h: (2, B, p, 13)."""

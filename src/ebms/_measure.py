@@ -22,7 +22,7 @@ from ._spectrum.digest import TOP, Digest, digests
 from ._spectrum.norms import Nodes
 
 STANDARDISED = 1e-3  # the greatest deviation of the columns' log spreads
-SURELY_WHITE = 0.8
+ONE_PLACE, WHITE_ENOUGH = 0.9, 0.3  # probabilities of the place, and of the plain white law
 LONE = 0.7  # the leverage of a row or a column that is a component by itself
 
 
@@ -89,7 +89,7 @@ def measure(data: Clean, whitened: Whitened, settings: Settings) -> Views:
 def plainly_white(view: View) -> Bools:
     """Whether white noise begins at one clear place, with no lone row or column above it."""
     cuts, chances = view.cuts.likeliest, view.cuts.weights.sum(axis=1)
-    plain = (chances.max(axis=1) > SURELY_WHITE) & (view.cuts.white_after(cuts) > SURELY_WHITE)
+    plain = (chances.max(axis=1) > ONE_PLACE) & (view.cuts.white_after(cuts) > WHITE_ENOUGH)
     plain &= 2 * cuts < view.whitened.spectrum.size.short
     for side in view.rows, view.columns:
         if side is not None:

@@ -63,7 +63,9 @@ def test_maximum_likelihood_is_that_of_scikit_learn(items):
 def test_minres_is_least_squares_off_the_diagonal(rng, items):
     R, upper, fit = np.corrcoef(items.T), np.triu_indices(15, 1), ebms.factors(items, 2)
     best = least_squares(
-        lambda x: (R - x.reshape(15, 2) @ x.reshape(15, 2).T)[upper], rng.normal(0, 0.3, 30), ftol=1e-14
+        lambda x: (R - x.reshape(15, 2) @ x.reshape(15, 2).T)[upper],
+        rng.normal(0, 0.3, 30),
+        ftol=1e-14,
     )
     assert_allclose(fit.rotate("promax").residual_correlations[upper], best.fun, atol=1e-4)
     assert fit.rms_residual == pytest.approx(np.sqrt(np.mean(best.fun**2)))

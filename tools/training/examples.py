@@ -40,7 +40,7 @@ def stop(data, views):
 def example(call, low, high, detectable, rng, **labels):
     """Where the detectable count is unknown, the laws of noise in both views stand in for it."""
     views = None
-    both_views = mock.patch("ebms._measure.SURELY_WHITE", np.inf)
+    both_views = mock.patch("ebms._measure.ONE_PLACE", np.inf)
     with (
         mock.patch("ebms._run.score", stop),
         both_views,

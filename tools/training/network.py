@@ -84,13 +84,14 @@ def fit(pool, plan, seed, left_out=None):
         _member(pool, shares, plan, np.random.default_rng([seed, j])) for j in range(plan.members)
     ]
     first, first_bias, second, second_bias, last, direct = zip(*members, strict=True)
-    first = np.hstack([*first, np.mean(direct, axis=0)]) / pool.deviation[:, None]
+    first = np.hstack(first) / pool.deviation[:, None]
     weights = {
         "first": first,
-        "first_bias": np.hstack([*first_bias, [0, 0]]) - pool.mean @ first,
+        "first_bias": np.hstack(first_bias) - pool.mean @ first,
         "second": np.array(second),
         "second_bias": np.array(second_bias),
-        "last": np.array(last) / plan.members,
+        "last": np.array(last).swapaxes(1, 2) / plan.members,
+        "direct": np.mean(direct, axis=0) / pool.deviation[:, None],
     }
     return {name: array.astype(np.float32) for name, array in weights.items()}
 

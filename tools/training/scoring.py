@@ -35,7 +35,7 @@ def judged(X, options, low, high):
 
 
 def using(weights):
-    doubles = {name: array.astype(float) for name, array in weights.items()}
+    doubles = {name: array.astype(float, order="C") for name, array in weights.items()}
     return mock.patch("ebms._rules.default.scorer.weights", return_value=doubles)
 
 

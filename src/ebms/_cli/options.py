@@ -61,8 +61,10 @@ def parser() -> ArgumentParser:
     add("--scale", action="store_true", help="divide the columns by their standard deviations")
     add("--no-center", dest="center", action="store_false", help="keep the column means")
     add("--rule", choices=list(RULES), default="guarded", help="default: guarded")
-    models = ["auto", *(model for model in NOISE_MODELS if model != "known"), "rician"]
-    add("--noise", choices=models, default="auto", help="default: auto; rician is for denoising")
+    models = ["auto", *NOISE_MODELS, "rician"]
+    offered = ",".join(model for model in models if model != "known")  # --noise-variance says that
+    meaning = "default: auto; rician is for denoising"
+    add("--noise", choices=models, default="auto", metavar=f"{{{offered}}}", help=meaning)
     add(
         "--noise-variance", type=_numbers, metavar="V[,V...]", help="if known: one, or one a column"
     )

@@ -5,6 +5,7 @@ cdef enum:
     OF_CUTS = 25
     OF_SPREAD = 11
     OF_CLUSTERS = 25
+    MOST_PARTS = 4
 
 MOST_VECTORS, MOST_POINTS = EBMS_VECTORS, EBMS_POINTS
 
@@ -62,4 +63,41 @@ def sharpness(const double[:, ::1] values, double rows, double features, const d
                                      candidates, &out[b, 0])
     if failed:
         raise MemoryError
+    return result
+
+
+def score(list parts, const double[:, ::1] first, const double[::1] first_bias,
+          const double[:, :, ::1] second, const double[:, ::1] second_bias,
+          const double[:, :, ::1] last, const double[:, ::1] direct):
+    cdef ptrdiff_t b, i, members = second.shape[0], count = len(parts), units = members * EBMS_UNITS
+    require(0 < count <= MOST_PARTS and first.shape[1] == first_bias.shape[0] == units
+            and second.shape[1] == second.shape[2] == second_bias.shape[1] == last.shape[2] == EBMS_UNITS
+            and second_bias.shape[0] == last.shape[0] == members and direct.shape[0] == first.shape[0]
+            and last.shape[1] == direct.shape[1] == 2, "shapes disagree")
+    cdef ebms_network net = ebms_network(&first[0, 0], &first_bias[0], &second[0, 0, 0],
+                                         &second_bias[0, 0], &last[0, 0, 0], &direct[0, 0], members)
+    result = np.empty((2, *parts[0][2].shape[1:]))
+    cdef double[:, :, ::1] out = result
+    cdef const double[:, :, ::1] table
+    cdef ebms_features[MOST_PARTS] whole, own
+    places = np.full((count, out.shape[1]), -1, np.intp)  # of each data set in each part
+    for i, (span, items, given) in enumerate(parts):
+        table = given
+        require(span.start + table.shape[0] <= first.shape[0], "too many features")
+        places[i, items] = np.arange(table.shape[1])
+        if table.shape[1]:
+            whole[i] = ebms_features(&table[0, 0, 0], span.start, table.shape[0], table.shape[2],
+                                     table.shape[1] * table.shape[2])
+    cdef const Py_ssize_t[:, ::1] place = places
+    cdef double[::1] work = np.empty(EBMS_SCORER_ROOM(members))
+    cdef int used
+    with nogil:
+        for b in range(out.shape[1]):
+            used = 0
+            for i in range(count):
+                if place[i, b] >= 0:
+                    own[used] = whole[i]
+                    own[used].table += place[i, b] * whole[i].counts
+                    used += 1
+            simd.score(&net, own, used, out.shape[2], &work[0], &out[0, b, 0], out.shape[1] * out.shape[2])
     return result

@@ -24,6 +24,22 @@ typedef struct {
 #define EBMS_CLOUD_ROOM(points) (8 * (EBMS_VECTORS + 3) * (points) + 16)
 #define EBMS_LANES_ROOM(m) (4 * (m) * ((m) + 9) + 32)
 
+#define EBMS_UNITS 48  /* in each layer of one network */
+#define EBMS_SCORED 16 /* counts scored at once */
+#define EBMS_SCORER_ROOM(members) (EBMS_SCORED * EBMS_UNITS * ((members) + 1) + 8)
+
+/* The arrays that _rules/default/scorer.py describes. */
+typedef struct {
+    const double *first, *first_bias, *second, *second_bias, *last, *direct;
+    ptrdiff_t members;
+} ebms_network;
+
+/* Feature offset + f of count k is table[f * stride + k]. */
+typedef struct {
+    const double *table;
+    ptrdiff_t offset, inputs, counts, stride;
+} ebms_features;
+
 /* The vectorised loops, compiled once for each instruction set. */
 typedef struct {
     const char *name;
@@ -55,6 +71,8 @@ typedef struct {
     void (*cluster_features)(const double *points, const double *values, ptrdiff_t sets, ptrdiff_t vectors, ptrdiff_t count,
                              ptrdiff_t m, double length, int constant, double *scratch, double *out, ptrdiff_t stride);
     void (*invert_lanes)(const double *matrices, const double *ridge, ptrdiff_t count, ptrdiff_t m, double *scratch, double *out);
+    void (*score)(const ebms_network *net, const ebms_features *parts, int count, ptrdiff_t counts, double *scratch,
+                  double *out, ptrdiff_t stride);
 } ebms_simd;
 
 /* The index-th variant this processor can run, slowest first; NULL past the last. */

@@ -19,6 +19,22 @@ cdef extern from "kernel.h" nogil:
         double variance
         int only_white
 
+    ctypedef struct ebms_network:
+        const double *first
+        const double *first_bias
+        const double *second
+        const double *second_bias
+        const double *last
+        const double *direct
+        ptrdiff_t members
+
+    ctypedef struct ebms_features:
+        const double *table
+        ptrdiff_t offset
+        ptrdiff_t inputs
+        ptrdiff_t counts
+        ptrdiff_t stride
+
     ctypedef struct ebms_simd:
         const char *name
         void (*log_k)(const double *, const double *, ptrdiff_t, double *) noexcept nogil
@@ -48,6 +64,8 @@ cdef extern from "kernel.h" nogil:
                                  double, int, double *, double *, ptrdiff_t) noexcept nogil
         void (*invert_lanes)(const double *, const double *, ptrdiff_t, ptrdiff_t, double *,
                              double *) noexcept nogil
+        void (*score)(const ebms_network *, const ebms_features *, int, ptrdiff_t, double *, double *,
+                      ptrdiff_t) noexcept nogil
 
     ctypedef struct ebms_spectrum:
         const double *values
@@ -95,9 +113,11 @@ cdef extern from "kernel.h" nogil:
         EBMS_SUMS
         EBMS_VECTORS
         EBMS_POINTS
+        EBMS_UNITS
 
     ptrdiff_t EBMS_FEATURE_ROOM(ptrdiff_t)
     ptrdiff_t EBMS_CLOUD_ROOM(ptrdiff_t)
+    ptrdiff_t EBMS_SCORER_ROOM(ptrdiff_t)
     ptrdiff_t EBMS_LANES_ROOM(ptrdiff_t)
     const ebms_simd *ebms_variant(int)
     ptrdiff_t ebms_grid_capacity(ptrdiff_t, ebms_spacing)

@@ -254,7 +254,9 @@ class Components(Stored):
             basis.scale[basis.counted] if self.selection._ordinary else noise_levels(basis, False)
         )
         ordinary = self.selection._ordinary
-        return monitoring.Monitor(basis, unit, options["center"], options["scale"] and ordinary, not ordinary)
+        return monitoring.Monitor(
+            basis, unit, options["center"], options["scale"] and ordinary, not ordinary
+        )
 
     def _for_storing(self) -> Floats | None:
         """The cross-validated statistics, which a stored model needs for its limits."""

@@ -21,7 +21,7 @@ def reasons(parts: list[Part], log_posterior: Floats) -> Floats:
     features = dense(parts)[0]
     counts = np.sort(np.argsort(-log_posterior[: len(features)])[:SHOWN])
     own, levelled = features[counts], np.array([*REASONS, ""])[:, None, None] == KINDS
-    table = np.moveaxis(np.where(levelled, own.mean(axis=0), own), 2, 0)
-    found = scores([Part(slice(None), slice(None), table)])[0]
+    table = np.moveaxis(np.where(levelled, own.mean(axis=0), own), 2, 0).copy()
+    found = scores([Part(slice(0, len(KINDS)), slice(None), table)])[0]
     lost = found[-1] - found[:-1]
     return np.vstack([counts, lost - lost.mean(axis=1, keepdims=True)])
