@@ -4,13 +4,16 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 PIP := $(BIN)/python -m pip install --quiet
 
-.PHONY: demo test lint docs bench accuracy check-packaging lowest sanitize clean
+.PHONY: demo test quick lint docs bench accuracy check-packaging lowest sanitize clean
 
 demo: .venv/core
 	@$(BIN)/python -W ignore -c "import ebms; print(ebms.select(ebms.datasets.load_wine(), scale=True).summary())"
 
 test: .venv/dev
 	$(BIN)/pytest
+
+quick: .venv/dev
+	$(BIN)/pytest -q $(addprefix tests/test_,core.py evidence.py laws.py results.py scan.py) tests/components/test_pca.py
 
 lint: .venv/dev
 	$(BIN)/ruff check .

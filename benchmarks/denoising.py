@@ -38,7 +38,7 @@ def dwidenoise(data):
         nibabel.save(nibabel.Nifti1Image(data, np.eye(4)), given)
         start = time.perf_counter()
         subprocess.run(["dwidenoise", "-quiet", "-nthreads", "0", given, made], check=True)
-        return np.array(nibabel.load(made).dataobj), time.perf_counter() - start
+        return np.asanyarray(nibabel.load(made, mmap=False).dataobj), time.perf_counter() - start
 
 
 def rms(values):

@@ -102,17 +102,22 @@ def select():
         (100_000, 100): 1.3,
     }
     for (n, p), target in targets.items():
-        against_the_floor(f"select, {n} x {p}", draw(n, p), target)
-    uneven = draw(2000, 200, np.geomspace(0.5, 2, 200))
+        against_the_floor(f"select, {n} x {p}", (draw(n, p) for _ in range(7)), target)
+    uneven = (draw(2000, 200, np.geomspace(0.5, 2, 200)) for _ in range(7))
     against_the_floor("select, uneven noise, 2000 x 200", uneven, 3.5)
     cells = np.log1p(ebms.datasets.load_blood_cells().data)
-    against_the_floor("select, blood cells, 700 x 765", cells, 3.5)
+    against_the_floor("select, blood cells, 700 x 765", [cells], 3.5)
 
 
-def against_the_floor(work, X, target):
-    calls = max(1, 100_000 // X.size)
-    base, ours = best(partial(floor, X), partial(ebms.select, X), rounds=9, calls=calls)
-    report(f"{work}: time / floor", ours / base, "<=", target)
+def against_the_floor(work, tables, target):
+    """The median of several tables, since one whose noise happens to look doubtful takes longer."""
+    ratios = [
+        np.divide(
+            *best(partial(ebms.select, X), partial(floor, X), rounds=5, calls=1 + 100_000 // X.size)
+        )
+        for X in tables
+    ]
+    report(f"{work}: time / floor", np.median(ratios), "<=", target, f"at most {max(ratios):.1f}")
 
 
 def real_stacks(items=400):

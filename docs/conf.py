@@ -6,6 +6,9 @@ from docutils.utils.math.latex2mathml import tex2mathml
 
 import ebms
 from ebms._cli.options import parser
+from ebms.diagnostics._answer import ABOUT_ANSWER
+from ebms.diagnostics._data import ABOUT_DATA
+from ebms.diagnostics._entry import NO_ACTION
 
 project = "ebms"
 copyright = "2026, the ebms developers"
@@ -60,6 +63,28 @@ class CliHelp(Directive):
         return [nodes.literal_block(text, text, language="text")]
 
 
+class Messages(Directive):
+    """A catalogue of diagnostics, with a mark where a message has a name or a number."""
+
+    required_arguments = 1
+
+    def run(self):
+        catalogue = {"answer": ABOUT_ANSWER, "data": ABOUT_DATA}[self.arguments[0]]
+        listed = nodes.definition_list()
+        for code, entry in sorted(catalogue.items(), key=lambda item: item[1].category is None):
+            term = nodes.term(
+                "", "", nodes.literal(code, code), nodes.Text(f" ({entry.category or 'note'})")
+            )
+            text = re.sub(
+                r"\{.*?\}", "…", f"{entry.message} {entry.remedy}".removesuffix(NO_ACTION)
+            )
+            listed += nodes.definition_list_item(
+                "", term, nodes.definition("", nodes.paragraph(text=text))
+            )
+        return [listed]
+
+
 def setup(app):
+    app.add_directive("messages", Messages)
     app.add_directive("cli-help", CliHelp)
     app.add_html_math_renderer("mathml", (visit_math, None), (visit_math, None))

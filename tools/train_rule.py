@@ -3,7 +3,7 @@
     OPENBLAS_NUM_THREADS=1 python tools/train_rule.py --corpus FOLDER
 
 benchmarks/corpus.py describes the folder. Each of five folds is scored by a fit that started afresh
-without it. The weights that are saved saw all of them.
+without it. The weights that are saved saw all of them, and the manual credits them.
 """
 
 import argparse
@@ -73,4 +73,6 @@ if __name__ == "__main__":
     sources = [source for _, source in corpus.sources(folder).iterrows()]
     weights = fits(network.Pool(all_examples(folder, sources)))
     np.savez_compressed(WEIGHTS, **weights[None])
+    credits = corpus.sources(folder)[["name", "field", "credit", "licence", "repo"]]
+    credits.to_csv(ROOT / "docs" / "training_sources.csv", index=False)
     print(table(weights, folder, sources).round(3).to_string())

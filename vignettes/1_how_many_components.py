@@ -29,30 +29,32 @@ fit.summary()
 # %%
 # Read the answer
 # ---------------
-# Three components are the most probable choice, but two are a serious rival. The credible set holds
-# every number that the data leave open.
+# Three components are the most probable choice, but two and four are serious rivals. The credible
+# set holds every number that the data leave open.
 assert fit.n_components == 3
-assert fit.posterior[2] > 0.1
-assert {2, 3} <= set(fit.credible_set(0.95))
+assert fit.posterior[[2, 4]].min() > 0.1
+assert {2, 3, 4} <= set(fit.credible_set(0.95))
 fit.plot()
 
 # %%
 # The scree plot shows why. The eigenvalues fall gradually, with no one step between the components
-# and the noise, and the warning says just that. The notes need no action.
+# and the noise, and the warning says just that.
 doubts = [finding.code for finding in fit.diagnostics if finding.category]
 assert doubts == ["no_clear_gap"]
 
 # %%
-# Follow up a note
-# ----------------
-# One note reports that neighbouring rows resemble each other. The file is sorted by cultivar, and
-# three components do not capture all that wines of one cultivar share. Shuffling the rows removes
-# the note and leaves the posterior as it was.
-shuffled = ebms.select(np.random.default_rng(0).permutation(wine.data), scale=True)
-assert {finding.code for finding in set(fit.diagnostics) - set(shuffled.diagnostics)} == {
-    "serial_dependence"
-}
-assert np.allclose(shuffled.posterior, fit.posterior)
+# Why this count?
+# ---------------
+# Each bar shows what one kind of sign said for a count, beside the other likely ones.
+fit.plot("why")
+
+# %%
+# Does it depend on the options?
+# ------------------------------
+# A grid runs every combination. The count moves with the options, but stays within the credible set.
+robustness = ebms.scan(wine.data, grid={"scale": [False, True], "noise": ["auto", "equal"]})
+assert set(robustness.n_components.flat) <= set(fit.credible_set())
+robustness.summary()
 
 # %%
 # Get the scores
@@ -75,11 +77,11 @@ ax.legend(frameon=False)
 # %%
 # Write it up
 # -----------
-# Give the rule, the doubt and the warnings along with the number.
+# Give the credible set along with the number. On real data it is more reliable than one count's
+# probability.
 sentence = (
     f"We kept {fit.n_components} principal components of the standardised data ({kept:.0%} of the "
-    f"variance), chosen by the default rule of ebms {ebms.__version__}, a Bayesian model of the "
-    f"eigenvalues (posterior probability {fit.posterior.max():.2f}; 95% credible set "
+    f"variance), chosen by the default rule of ebms {ebms.__version__} (95% credible set "
     f"{fit.credible_set().tolist()}). The spectrum shows no clear gap."
 )
 print(textwrap.fill(sentence, 80))

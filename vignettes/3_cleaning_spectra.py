@@ -1,9 +1,9 @@
 """
-Cleaning spectra
-================
+Cleaning and monitoring spectra
+===============================
 
-From noisy spectra to their cleaned form. The data are mid-infrared spectra recorded inside a
-fermentation (Cabaneros Lopez and colleagues, from the package chemotools; MIT licence).
+From a file of spectra to their cleaned form and a control chart. They are mid-infrared spectra from
+inside a fermentation (Cabaneros Lopez and colleagues, from the package chemotools; MIT licence).
 """
 
 # %%
@@ -11,6 +11,7 @@ fermentation (Cabaneros Lopez and colleagues, from the package chemotools; MIT l
 # -----------
 # We leave out the first, taken as the run began, whose shape is unlike the rest.
 import warnings
+from importlib.resources import files
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -20,9 +21,8 @@ import ebms
 
 warnings.simplefilter("ignore", ebms.EbmsWarning)  # the summaries show them
 
-fermentation = ebms.datasets.load_fermentation()
-wavenumbers = np.array(fermentation.feature_names, dtype=int)
-spectra = pd.DataFrame(fermentation.data, fermentation.target, wavenumbers).iloc[1:]
+spectra = ebms.read(files("ebms.datasets") / "fermentation.csv").set_index("spectrum").iloc[1:]
+spectra.columns = wavenumbers = spectra.columns.astype(int).to_numpy()
 fit = ebms.pca(spectra)
 fit.selection.summary()
 
@@ -30,7 +30,7 @@ fit.selection.summary()
 # The components
 # --------------
 # The loadings of spectra are drawn as curves, and the scores are coloured by time.
-fit.plot("loadings", components=[1, 2, 3])
+fit.plot("loadings", components=[1, 2])
 
 # %%
 fit.plot("scores", groups=spectra.index)
@@ -82,12 +82,23 @@ assert errors["denoised()"] < errors["as they are"] / 3
 pd.Series(errors, name="root mean square error").round(4)
 
 # %%
-# A spectrum with a hole
-# ----------------------
-# A band that is lost from a new spectrum can be filled in from the rest of it.
-model, new = ebms.pca(spectra.iloc[::2]), spectra.iloc[1::2]
-band = (wavenumbers > 1200) & (wavenumbers < 1300)
-filled = model.inverse_transform(model.transform(new.mask(np.tile(band, (len(new), 1)))))
-missed = (filled - new).loc[:, band].var().sum() / new.loc[:, band].var().sum()
-assert missed < 0.05
-print(f"The filled band misses {missed:.1%} of its variance.")
+# Monitor new spectra
+# -------------------
+# We fit a model to every second spectrum, with all the components that stand clear of the noise,
+# and check the others against it. One of them gets a spike, as from a bubble or a cosmic ray. It is
+# far over the limit of Q, and its contributions name the wavenumber. Of the rest, under a tenth
+# are over that limit.
+model, new = ebms.pca(spectra.iloc[::2], "detectable"), spectra.iloc[1::2].copy()
+spoilt = new.index[30]
+new.loc[spoilt, wavenumbers[100]] += 0.1
+check = model.diagnose(new)
+assert check.q[spoilt] > 5 * check.q_limit
+assert check.contributions.loc[spoilt].idxmax() == wavenumbers[100]
+assert (check.q.drop(spoilt) > check.q_limit).mean() < 0.1
+check.summary()
+
+# %%
+check.plot()
+
+# %%
+check.plot("chart")

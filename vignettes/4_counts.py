@@ -1,79 +1,72 @@
 """
-How many components are in a table of counts?
-=============================================
+Single cells
+============
 
-A large count is noisier than a small one. Unless that is allowed for, the fullest rows and columns
-of a table pass for components.
+From a file of raw counts to the components that scanpy's next step takes. The data are RNA molecules
+from 765 genes in 700 white blood cells (10x Genomics, CC BY 4.0).
 """
 
 # %%
-# The data
+# The file
 # --------
-# These are counts of RNA molecules from 765 genes in 700 white blood cells (10x Genomics, CC BY
-# 4.0). Two thirds of the counts are zero, and the genes' means differ more than a hundredfold.
+# We save the bundled cells as an .h5ad file, which is how such data arrive. Two thirds of the counts
+# are zero.
+import tempfile
 import warnings
+from pathlib import Path
 
+import anndata
 import matplotlib.pyplot as plt
 import numpy as np
 from scipy import sparse
+from sklearn.decomposition import PCA
+from sklearn.model_selection import cross_val_score
+from sklearn.neighbors import KNeighborsClassifier
 
 import ebms
 
 warnings.simplefilter("ignore", ebms.EbmsWarning)
 
 cells = ebms.datasets.load_blood_cells()
-X = cells.data
-assert 0.65 < np.mean(X == 0) < 0.7
-assert X.mean(axis=0).max() > 100 * X.mean(axis=0).min()
+with tempfile.TemporaryDirectory() as folder:
+    anndata.AnnData(sparse.csr_matrix(cells.data)).write_h5ad(path := Path(folder, "cells.h5ad"))
+    adata = anndata.read_h5ad(path)
+assert 0.65 < np.mean(cells.data == 0) < 0.7
 
 # %%
-# A table with a known answer
-# ---------------------------
-# First we draw Poisson counts with the same totals for each cell and each gene, but with no kinds
-# of cell. The cells differ in their totals alone, so there is one component.
-#
-# With the noise taken as equal (left), many more seem to stand above it. The model for counts
-# (right) scales rows and columns until the noise is even, and one eigenvalue stands above a flat
-# floor.
-control = np.random.default_rng(0).poisson(np.outer(X.sum(axis=1), X.sum(axis=0)) / X.sum())
-as_equal, as_counts = (ebms.select(control, noise=noise) for noise in ("equal", "counts"))
-assert as_equal.n_detectable > 5
-assert as_counts.n_components == as_counts.n_detectable == 1
-
-_, axes = plt.subplots(1, 2, figsize=(9, 3.4), layout="constrained")
-as_equal.plot("scree", ax=axes[0])
-as_counts.plot("scree", ax=axes[1])
-
-# %%
-# The real cells
+# The components
 # --------------
-# ebms sees that these are counts, so no option is needed. Pass them raw, as a dense or a sparse
-# matrix. There are a few major components and many more minor ones. The major ones fade into the
-# minor ones without a clear step, so the credible set holds several numbers.
-fit = ebms.select(sparse.csr_array(X))
-assert fit.noise_model == "counts"
-assert 2 <= fit.n_components <= 10 < fit.n_detectable
-assert len(fit.credible_set()) > 1
-fit.summary()
+# One call evens out the cells' depth, takes logarithms, and keeps the components that stand clear of
+# the noise. ``scanpy.pp.neighbors(adata)`` can run next. Here about ten do, where the custom is 50.
+ebms.anndata.pca(adata)
+scores = adata.obsm["X_pca"]
+assert 6 <= scores.shape[1] <= 15
+print(f"{scores.shape[1]} components, of which {adata.uns['pca']['n_components']} are major")
 
 # %%
-# What the components hold
-# ------------------------
-# A component too many costs less here than one too few, so we keep the top of the credible set.
-# The cells come with labels, which ebms never saw. We group them into five families, and take out
-# each cell's size by measuring its scores from those of an empty cell and dividing by its total
-# count. Most cells then lie nearest to the centre of their own family.
+# Is anything lost?
+# -----------------
+# The cells come with labels, which ebms never saw. A cell's nearest neighbours tell its kind as well
+# in these components as in 50, to within a point.
+depth = cells.data.sum(axis=1, keepdims=True)
+spaces = {
+    "ebms.anndata.pca": scores,
+    "50 components": PCA(50, svd_solver="full").fit_transform(
+        np.log1p(cells.data / depth * np.median(depth))
+    ),
+}
+right = {
+    name: cross_val_score(KNeighborsClassifier(15), x, cells.target).mean()
+    for name, x in spaces.items()
+}
+assert right["ebms.anndata.pca"] > right["50 components"] - 0.01
+print({name: round(float(share), 3) for name, share in right.items()})
+
+# %%
 names = ["monocytes", "B cells", "T cells", "natural killer cells", "dendritic cells"]
 family = np.array([0, 1, -1, 2, 2, 2, 3, 2, 2, 4])[cells.target]  # without the 13 CD34+ cells
-components = ebms.pca(X, fit.credible_set().max())
-empty_cell = components.transform(np.zeros((1, X.shape[1])))
-scores = (components.scores - empty_cell) / X.sum(axis=1, keepdims=True)
-centres = np.array([scores[family == k].mean(axis=0) for k in range(5)])
-nearest = np.linalg.norm(scores[:, None] - centres, axis=2).argmin(axis=1)
-assert np.mean(nearest[family >= 0] == family[family >= 0]) > 0.7
-
 _, ax = plt.subplots(figsize=(6, 4.2), layout="constrained")
 for k, name in enumerate(names):
-    ax.scatter(*scores[family == k, 1:3].T, s=10, label=name)
-ax.set(xlabel="Component 2, per molecule", ylabel="Component 3, per molecule")
+    ax.scatter(*scores[family == k, :2].T, s=10, label=name)
+ax.set(xlabel="Component 1", ylabel="Component 2")
 _ = ax.legend()

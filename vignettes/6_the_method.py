@@ -83,13 +83,12 @@ assert ebms.select(dominant, rule="paper").n_components == 1
 assert ebms.select(noise, rule="paper").n_components > 0
 
 # %%
-# The default rule asks instead how probable the whole spectrum is, if the first d eigenvalues are
-# components and the rest follow a law of noise. The paper's evidence then weighs the leading
-# candidates once more.
+# The default rule takes the sharpness of the evidence as one sign among others: the gaps, whether the
+# remaining eigenvalues follow a law of noise, and clusters among the rows and the columns.
 default = ebms.select(dominant)
 assert (default.n_components, default.elbow) == (4, 1)
 assert ebms.select(noise).n_components == 0
-default.plot()
+default.plot("why")
 
 # %%
 # Three tiers

@@ -84,8 +84,9 @@ ax.set(xticks=range(3), xticklabels=list(designs), ylabel="Share of exact answer
 ax.legend(frameon=False, loc="center left", bbox_to_anchor=(1, 0.5))
 
 # %%
-# The paper's rule is right less than half of the time on each, and the default at least 85% of the
-# time. Minka's rule, like the paper's, cannot answer 0.
+# The paper's rule is right less than half of the time on each, and the default at least three
+# times in four. It is weakest under one dominant component, where it sometimes takes the others for
+# minor ones. Minka's rule, like the paper's, cannot answer 0.
 assert results[:, 1].max() < 0.5
-assert results[:, 0].min() >= 0.85
+assert results[:, 0].min() >= 0.75
 assert results[2, 1] == results[2, 2] == 0

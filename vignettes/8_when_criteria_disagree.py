@@ -38,9 +38,8 @@ scaled.summary()
 # %%
 # Unequal noise
 # -------------
-# The same happens when instruments differ in precision. By default ebms estimates each column's
-# noise and divides by it, if that explains the data better. Told that the noise is equal, it
-# objects.
+# The same happens when instruments differ in precision. By default ebms also looks at the data with
+# each column divided by its noise level. Told that the noise is equal, it objects.
 uneven = ebms.simulate.spiked(300, 20, [60, 40, 30], noise_sd=np.geomspace(0.4, 2.5, 20), seed=rng)
 fit = ebms.select(uneven)
 assert (fit.n_components, fit.equalised) == (3, True)
@@ -48,11 +47,10 @@ assert "unequal_noise" in codes(ebms.select(uneven, noise="equal"))
 
 # %%
 # Equalising has a price. A component that lies along one axis looks just like a noisy column, so
-# forcing ``noise="unequal"`` erases it. The default leaves such data alone, and names the column.
+# forcing ``noise="unequal"`` erases it. The default weighs both readings.
 along_axes = rng.standard_normal((300, 20)) * np.r_[6, 5, 4, np.ones(17)]
 assert ebms.select(along_axes, noise="unequal").n_components == 0
 assert ebms.select(along_axes).n_components == 3
-assert "influential_column" in codes(ebms.select(along_axes))
 
 # %%
 # Missing values
@@ -83,12 +81,12 @@ wide.plot("curves")
 # %%
 # Reading the diagnostics
 # -----------------------
-# One mistyped row adds a component, and ebms counts it too. But it names the row, and without that
-# row the answer is 3 again. :doc:`/diagnostics` lists every code.
+# One mistyped row adds a component for Minka's rule. ebms does not count it, and names the row.
+# :doc:`/diagnostics` lists every code.
 X[41] *= rng.uniform(-10, 10, 20)
 spoilt = ebms.select(X)
 (finding,) = spoilt.diagnostics
-assert (spoilt.n_components, finding.code) == (4, "influential_row")
+assert (spoilt.n_components, finding.code) == (3, "influential_row")
 assert "row 41" in finding.message
-assert ebms.select(np.delete(X, 41, axis=0)).n_components == 3
+assert ebms.rivals.minka(X).n_components > 3
 spoilt.summary()

@@ -82,7 +82,7 @@ assert coverage["paper"][4] < 0.6
 # %%
 # Where they fall short
 # ---------------------
-# These data resemble those that the default rule was fitted on; :doc:`/performance` has the figures
+# These data resemble those that the default rule was trained on; :doc:`/performance` has the figures
 # for real data. And a component can be too weak to lift its eigenvalue out of the noise, so that it
 # leaves no trace to be unsure about. Here the last of three is, and the rule is sure of two. So
 # read the posterior as one over the components that the data can show.

@@ -22,7 +22,7 @@ from ._spectrum.digest import TOP, Digest, digests
 from ._spectrum.norms import Nodes
 
 STANDARDISED = 1e-3  # the greatest deviation of the columns' log spreads
-ONE_PLACE, WHITE_ENOUGH = 0.9, 0.3  # probabilities of the place, and of the plain white law
+ONE_PLACE, WHITE_ENOUGH = 0.8, 0.3  # probabilities: of that place, and of the plain white law
 LONE = 0.7  # the leverage of a row or a column that is a component by itself
 
 

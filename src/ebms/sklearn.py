@@ -40,8 +40,8 @@ class EBMSPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     ----------
     n_components : int, float, "major" or "detectable", optional
         As for :func:`ebms.pca`. A later step loses more by dropped signal than by kept noise. So
-        the default here keeps the detectable components, and any others that are too large for
-        white noise, although uneven noise could explain them.
+        the default here keeps the detectable components, and any others that Horn's parallel
+        analysis would keep.
     rule, phi, center, scale, noise, noise_variance, na_values
         As for :func:`ebms.select`.
     min_components, max_components, prior, as_is

@@ -26,11 +26,11 @@ def select(
     ----------
     X : array_like, shape (n, p)
         One row for each observation; n may be below p, and the values may be complex. Lists,
-        arrays, masked arrays, memory maps, pandas, polars and Arrow tables, sparse matrices and
-        Dask arrays are taken, and never modified.
+        arrays, masked arrays, memory maps, pandas, polars and Arrow tables, AnnData, sparse
+        matrices and Dask arrays are taken, and never modified.
     rule : {"guarded", "paper"}
         "paper" takes the phi with the sharpest peak, and so finds the sharpest elbow. "guarded"
-        applies Bayes's rule to a model of all the eigenvalues: major components, minor ones, noise.
+        weighs that evidence with the gaps, the noise and the clusters, as learned from real data.
     phi : float or array_like, optional
         The prior precision of the loadings, for data rescaled to unit variance: a number to
         condition on, or a grid to search. By default the grid comes from the data.
@@ -42,8 +42,8 @@ def select(
         The model of the noise. "equal" is one variance for all cells, "unequal" one for each
         column, and "rows" one for each row too. "neighbours" is noise that adjacent rows or columns
         share. "counts" is Poisson or overdispersed noise. "ordinal" takes the columns as ratings
-        or yes/no answers, and uses their polychoric correlations. "auto" chooses from the data;
-        under the paper's rule it means "equal".
+        or yes/no answers, and uses their polychoric correlations. "auto" allows for uneven noise
+        and for ratings, and never uses the order; under the paper's rule it means "equal".
     noise_variance : float or array_like, shape (p,), optional
         The variance of the noise in the units of X, if it is known: one for all columns, or one
         for each. For complex data it is the sum of the variances of both parts.
@@ -99,7 +99,7 @@ def select(
     >>> import ebms
     >>> X = ebms.simulate.spiked(200, 20, [30, 10, 5], seed=0)
     >>> fit = ebms.select(X)
-    >>> fit.n_components, fit.credible_set(0.9).tolist()
+    >>> fit.n_components, fit.credible_set(0.8).tolist()
     (3, [3])
     """
     settings = settings_for(select, options)

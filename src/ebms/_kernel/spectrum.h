@@ -1,5 +1,4 @@
-/* What one spectrum says of each count k. Feature f of count k goes to out[f * stride + k].
- * docs/method.rst lists them, and tests/reference.py repeats them slowly. */
+/* What one spectrum says of each count k. Feature f of count k goes to out[f * stride + k]. */
 #pragma once
 #include "kernel.h"
 #include "vecmath.h"

@@ -16,6 +16,7 @@ from .._spectrum.digest import TOP
 UNEVEN = 0.3  # deviation of the log noise levels; below it, whitening gains under a tenth
 ALONE = 0.9  # the leverage of a row or a column that is a component by itself
 RULED_OUT = 0.01
+FEWER = 5
 
 
 def suits_components(views: Views, major: Ints) -> Bools:
@@ -26,7 +27,9 @@ def suits_components(views: Views, major: Ints) -> Bools:
     major, cuts = major[closer], Cuts(*(part[closer] for part in given.cuts))
     room = np.maximum(2 * views.size.short // 3, major)  # the last eigenvalues always look white
     cut = equalised.cuts.likeliest
-    explains = (views.resolved & ~views.ratings)[closer] & (equalised.cuts.white_after(room) > 0.5)
+    # It leaves white noise, or else does away with most of what seemed to be components.
+    explains = (equalised.cuts.white_after(room) > 0.5) | (FEWER * cut < cuts.likeliest)
+    explains &= (views.resolved & ~views.ratings)[closer]
     explains &= (major <= cut) & (cut <= np.maximum(cuts.likeliest, major))
     uneven = np.hypot(*views.unevenness[closer, 1:].T) > UNEVEN
     needed = uneven & (cuts.white_after(room) < RULED_OUT)

@@ -15,6 +15,7 @@ from typing import Any
 from .._base.stored import Stored
 from ._answer import ABOUT_ANSWER
 from ._data import ABOUT_DATA
+from ._entry import Entry
 
 __all__ = [
     "CODES",
@@ -92,8 +93,15 @@ class Diagnostic(Stored):
         return fields
 
 
+# Only stored results have these codes, and they bring their own words.
+_RETIRED = {
+    **dict.fromkeys(["covariance_as_data", "near_dependence"], Entry("InfluenceWarning", "", "")),
+    **dict.fromkeys(["noise_not_white", "other_model"], Entry(None, "", "")),
+}
 _CATALOGUE = dict(
-    sorted((ABOUT_ANSWER | ABOUT_DATA).items(), key=lambda item: item[1].category is None)
+    sorted(
+        (ABOUT_ANSWER | ABOUT_DATA | _RETIRED).items(), key=lambda item: item[1].category is None
+    )
 )
 # These are notes now, since the rule allows for them; the rule of format 1 did not.
 _FORMAT_1_WARNINGS = ("noise_not_white", "serial_dependence")

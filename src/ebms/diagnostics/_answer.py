@@ -21,8 +21,7 @@ ABOUT_ANSWER = {
     ),
     "no_clear_gap": Entry(
         "GapWarning",
-        "The eigenvalues show no one place where the major components end, so the answer could "
-        "well be wrong.",
+        "No one place marks where the major components end, so the answer could well be wrong.",
         "Report the credible set rather than one number, and look at the scree plot.",
     ),
     "no_two_phase_curve": Entry(
@@ -67,12 +66,6 @@ ABOUT_ANSWER = {
         "A component rests on {which} alone (leverage {leverage:.2f}).",
         "If that column is only noisier or in other units, use noise='unequal' or scale=True.",
     ),
-    "near_dependence": Entry(
-        "InfluenceWarning",
-        "The last {count:.0f} eigenvalue(s) lie far below the rest and were taken for nearly exact "
-        "dependence, not for the noise; if they are the noise, the dimension is {rank:.0f}.",
-        "Remove near-copies, rounded totals and nearly constant columns.",
-    ),
     "few_rows": Entry(
         "SampleSizeWarning",
         "{n} rows are too few to tell {d} component(s) from noise reliably.",
@@ -101,12 +94,6 @@ ABOUT_ANSWER = {
         "The columns were equalised, and noise that neighbouring rows or columns share was "
         "filtered out. This uses their order.",
         "Use noise='equal' to take them as they are.",
-    ),
-    "noise_not_white": Entry(
-        None,
-        "What remains after {d} component(s) is not plain white noise: it holds minor components "
-        "or is uneven.",
-        "The default rule allows for this.",
     ),
     "serial_dependence": Entry(
         None,

@@ -21,11 +21,6 @@ ABOUT_DATA = {
         "Treat the answer as a lower bound. Give more eigenvalues, or select on fewer rows or "
         "columns, where all are computed.",
     ),
-    "covariance_as_data": Entry(  # now a refusal; stored results have it
-        "InfluenceWarning",
-        "X looks like a correlation or covariance matrix, but its rows were taken as observations.",
-        "Use ebms.select_from_covariance(X, n_samples).",
-    ),
     "missing_code": Entry(
         "InfluenceWarning",
         "The value {value} lies apart from all others in {which}, like a code for a missing value.",
@@ -139,13 +134,9 @@ ABOUT_DATA = {
     ),
     "polychoric": Entry(
         None,
-        "The data were taken as ordered answers, and counted in their polychoric correlations.",
+        "The data were taken as ordered answers, "
+        "so that items of like difficulty make no component.",
         "Use noise='equal' to take them as numbers.",
-    ),
-    "other_model": Entry(
-        None,
-        "The values could be {kind}, for which there is noise={model!r}.",
-        "If they are, compare with the result under that model.",
     ),
     "one_triangle": Entry(None, "The {which} triangle was copied to the other.", NO_ACTION),
     "tail_completed": Entry(
