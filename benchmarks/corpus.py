@@ -1,8 +1,8 @@
 """Real cases of known rank, cut from data sets whose design is documented.
 
 A corpus is a folder with an index.csv and one NAME.npz for each source. The index has the columns
-name, study, design, kind, n, scale, truth_low and truth_high; and field, credit, licence and repo for
-the manual. Each archive holds the matrix `X`.
+name, study, design, kind, n, scale, truth_low and truth_high; and field, credit, licence and repo
+for the manual. Each archive holds the matrix `X`.
 
 column_groups
     `groups` names each item's scale, and `domains` the wider trait where scales are facets. Taking

@@ -57,7 +57,7 @@ def test_minor_components_are_detectable(rng):
     draws, major, detectable = zip(*(tiered(rng) for _ in range(200)), strict=True)
     scan = ebms.scan(draws, progress=False)
     assert np.mean(scan.n_detectable == detectable) > 0.72
-    assert np.mean(scan.n_components == major) > 0.55
+    assert np.mean(scan.n_components == major) > 0.85
     assert (scan.n_detectable >= scan.n_components).all()
 
 

@@ -32,7 +32,7 @@ def near_copy(rng):
 
 
 def families(rng):
-    X = rng.standard_normal((200, 1500)) + 0.2 * rng.standard_normal((2, 1500))[np.arange(200) % 2]
+    X = rng.standard_normal((200, 1500))
     X[:10] = 0.7 * X[:10] + 0.7 * rng.standard_normal((2, 1500))[np.arange(10) % 2]
     return rng.permutation(X)
 
@@ -107,6 +107,13 @@ def test_a_doubt_is_stored_shown_and_raised(rng, code, draw, options):
     raised = next(w for w in caught if str(w.message) == str(finding))
     assert issubclass(raised.category, ebms.EbmsWarning)
     assert raised.filename == __file__
+
+
+def test_families_are_not_counted_beside_populations(rng):
+    draws = [
+        families(rng) + 0.2 * rng.normal(size=(2, 1500))[np.arange(200) % 2] for _ in range(20)
+    ]
+    assert np.mean(ebms.scan(draws, scale=True).n_components == 1) > 0.8
 
 
 @ignore_doubts

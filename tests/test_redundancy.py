@@ -132,7 +132,7 @@ def test_components_ten_decades_apart_are_not_taken_for_noise_free():
 def test_units_sixteen_decades_apart(three):
     fit = ebms.select(three * np.geomspace(1e-8, 1e8, 20))
     assert fit.n_components == 3
-    assert codes(fit) - {"noise_not_white"} == {"different_scales", "columns_equalised"}
+    assert codes(fit) == {"different_scales", "columns_equalised"}
 
 
 @pytest.mark.parametrize("rule", ["guarded", "paper"])

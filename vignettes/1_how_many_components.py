@@ -51,7 +51,8 @@ fit.plot("why")
 # %%
 # Does it depend on the options?
 # ------------------------------
-# A grid runs every combination. The count moves with the options, but stays within the credible set.
+# A grid runs every combination. The count moves with the options, but stays within the credible
+# set.
 robustness = ebms.scan(wine.data, grid={"scale": [False, True], "noise": ["auto", "equal"]})
 assert set(robustness.n_components.flat) <= set(fit.credible_set())
 robustness.summary()

@@ -2,15 +2,15 @@
 Single cells
 ============
 
-From a file of raw counts to the components that scanpy's next step takes. The data are RNA molecules
-from 765 genes in 700 white blood cells (10x Genomics, CC BY 4.0).
+From a file of raw counts to the components that scanpy's next step takes. The data are RNA
+molecules from 765 genes in 700 white blood cells (10x Genomics, CC BY 4.0).
 """
 
 # %%
 # The file
 # --------
-# We save the bundled cells as an .h5ad file, which is how such data arrive. Two thirds of the counts
-# are zero.
+# We save the bundled cells as an .h5ad file, which is how such data arrive. Two thirds of the
+# counts are zero.
 import tempfile
 import warnings
 from pathlib import Path
@@ -36,8 +36,9 @@ assert 0.65 < np.mean(cells.data == 0) < 0.7
 # %%
 # The components
 # --------------
-# One call evens out the cells' depth, takes logarithms, and keeps the components that stand clear of
-# the noise. ``scanpy.pp.neighbors(adata)`` can run next. Here about ten do, where the custom is 50.
+# One call evens out the cells' depth, takes logarithms, and keeps the components that stand clear
+# of the noise. ``scanpy.pp.neighbors(adata)`` can run next. Here about ten do, where the custom is
+# 50.
 ebms.anndata.pca(adata)
 scores = adata.obsm["X_pca"]
 assert 6 <= scores.shape[1] <= 15
@@ -46,8 +47,8 @@ print(f"{scores.shape[1]} components, of which {adata.uns['pca']['n_components']
 # %%
 # Is anything lost?
 # -----------------
-# The cells come with labels, which ebms never saw. A cell's nearest neighbours tell its kind as well
-# in these components as in 50, to within a point.
+# The cells come with labels, which ebms never saw. A cell's nearest neighbours tell its kind as
+# well in these components as in 50, to within a point.
 depth = cells.data.sum(axis=1, keepdims=True)
 spaces = {
     "ebms.anndata.pca": scores,

@@ -83,8 +83,8 @@ assert ebms.select(dominant, rule="paper").n_components == 1
 assert ebms.select(noise, rule="paper").n_components > 0
 
 # %%
-# The default rule takes the sharpness of the evidence as one sign among others: the gaps, whether the
-# remaining eigenvalues follow a law of noise, and clusters among the rows and the columns.
+# The default rule takes the sharpness of the evidence as one sign among others: the gaps, whether
+# the remaining eigenvalues follow a law of noise, and clusters among the rows and the columns.
 default = ebms.select(dominant)
 assert (default.n_components, default.elbow) == (4, 1)
 assert ebms.select(noise).n_components == 0

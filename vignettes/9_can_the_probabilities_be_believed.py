@@ -82,9 +82,9 @@ assert coverage["paper"][4] < 0.6
 # %%
 # Where they fall short
 # ---------------------
-# These data resemble those that the default rule was trained on; :doc:`/performance` has the figures
-# for real data. And a component can be too weak to lift its eigenvalue out of the noise, so that it
-# leaves no trace to be unsure about. Here the last of three is, and the rule is sure of two. So
-# read the posterior as one over the components that the data can show.
+# These data resemble those that the default rule was trained on; :doc:`/performance` has the
+# figures for real data. And a component can be too weak to lift its eigenvalue out of the noise, so
+# that it leaves no trace to be unsure about. Here the last of three is, and the rule is sure of
+# two. So read the posterior as one over the components that the data can show.
 faint = [ebms.select(ebms.simulate.spiked(100, 50, [30, 10, 0.1], seed=rng)) for _ in range(50)]
 assert np.median([fit.posterior[2] for fit in faint]) > 0.8

@@ -163,8 +163,9 @@ def _of_the_rows(views: Views, rows: Digest, answer: Answer, resolved: Bools) ->
     uneven = answer.equalised | (views.unevenness[:, 2] > UNEVEN)  # then some are heavy by nature
     row, leverage, alone = _heaviest(rows, d, np.where(uneven, ALONE, AMONG_FEW), dof)
     # A wild row adds nothing to the count, but it is the next axis of an ordinary PCA.
+    clear_axes = (spectrum.values > RESOLVED * spectrum.values[:, :1]).sum(axis=1)
     next_row, next_leverage, wild = _heaviest(
-        rows, np.maximum(d + 1, views.given.cuts.likeliest), ALONE, dof
+        rows, np.minimum(np.maximum(d + 1, views.given.cuts.likeliest), clear_axes), ALONE, dof
     )
     details = {
         "row": np.where(alone, row, next_row),

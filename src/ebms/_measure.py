@@ -36,6 +36,7 @@ class View(NamedTuple):
 
 class Views(NamedTuple):
     given: View  # after any noise model that was declared
+    white: Bools  # the items whose noise is plainly white
     closer: Ints  # the items that get a closer look: at their clusters, and in the second view
     equalised: View | None  # of those items
     resolved: Bools  # the items for which `equalised` means something
@@ -66,11 +67,12 @@ def measure(data: Clean, whitened: Whitened, settings: Settings) -> Views:
     weighted = data.weights is not None and data.weights.counted
     given, closer, second = _view(whitened), np.arange(count), None
     resolved, ratings = np.zeros((2, count), bool)
+    white = plainly_white(given)
     auto = settings.model == "auto"
     can_equalise = source.has_columns and not source.truncated and data.noise_free_rank is None
     if auto and can_equalise:
         ratings = ratings if data.levels is None else data.levels.ratings
-        closer = np.flatnonzero(ratings | ~plainly_white(given))
+        closer = np.flatnonzero(ratings | ~white)
     elif settings.model == "equal":  # no direction is special to the model
         closer = closer[:0]
     if can_equalise and len(closer) and (auto or settings.noise == "ordinal"):
@@ -81,8 +83,8 @@ def measure(data: Clean, whitened: Whitened, settings: Settings) -> Views:
         unevenness[closer, 1] = (np.log(columns) - np.log(part.weight)).std(axis=1)
         unevenness[closer, 2] = 0 if rows is None else np.log(rows).std(axis=1)
     return Views(
-        given, closer, second, resolved, nodes, settings.model, weighted, ratings, standardised,
-        unevenness,
+        given, white & ~ratings, closer, second, resolved, nodes, settings.model, weighted, ratings,
+        standardised, unevenness,
     )  # fmt: skip
 
 

@@ -93,10 +93,15 @@ def test_one_matrix_gives_a_table_of_robustness(rng):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"grid": {"scale": True}}, "list of values"), ({"grid": {"window": [5]}}, "options of select"),
-     ({"grid": {"rule": ["best"]}}, "rule='best'"), ({"grid": {"scale": [True]}, "scale": True}, "both"),
-     ({"grid": {"max_components": range(2000)}}, "at most 1,024"), ({"posterior": -1}, "posterior=")],
-)  # fmt: skip
+    [
+        ({"grid": {"scale": True}}, "list of values"),
+        ({"grid": {"window": [5]}}, "options of select"),
+        ({"grid": {"rule": ["best"]}}, "rule='best'"),
+        ({"grid": {"scale": [True]}, "scale": True}, "both"),
+        ({"grid": {"max_components": range(2000)}}, "at most 1,024"),
+        ({"posterior": -1}, "posterior="),
+    ],
+)
 def test_refusals(stack, options, message):
     with pytest.raises(ValueError, match=message):
         ebms.scan(stack, **options)

@@ -134,9 +134,7 @@ def _trial(boxes: list[Box], model: Model) -> Trial:
             if not (noisy := signal.level > 0).any():
                 continue
             parts = np.array([cells - means, means - signal.mean[:, None]])[:, noisy] / level[noisy]
-            both[np.ix_([0, 1], members[noisy].ravel(), box.live)] = parts.real.reshape(
-                2, -1, source.p
-            )
+            both[:, members[noisy].reshape(-1, 1), box.live] = parts.real.reshape(2, -1, source.p)
             free = 1 - (signal.gains[..., None] * abs(signal.axes) ** 2).sum(axis=1)
             free *= source.n - 1 - signal.gains.sum(axis=1, keepdims=True)
             free *= source.moments.span > 0

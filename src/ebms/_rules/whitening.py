@@ -16,7 +16,7 @@ from .._spectrum.digest import TOP
 UNEVEN = 0.3  # deviation of the log noise levels; below it, whitening gains under a tenth
 ALONE = 0.9  # the leverage of a row or a column that is a component by itself
 RULED_OUT = 0.01
-FEWER = 5
+FEWER = 5  # times the components
 
 
 def suits_components(views: Views, major: Ints) -> Bools:
