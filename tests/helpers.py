@@ -6,7 +6,15 @@ import pytest
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "tests" / "data"
 
+# For generated data, which can raise any doubt. Other tests name theirs with `may_warn`.
 ignore_doubts = pytest.mark.filterwarnings("ignore::ebms.EbmsWarning")
+SCAN_WARNINGS = {"doubtful_items": "Of .* items, 0 failed", "failed_items": "Of .* failed"}
+
+
+def may_warn(*expected):
+    """Let warnings with these codes pass. Any other warning fails the test."""
+    starts = (SCAN_WARNINGS.get(code, rf"\[{code}\]") for code in expected)
+    return pytest.mark.filterwarnings(*(f"ignore:{start}:ebms.EbmsWarning" for start in starts))
 
 
 def codes(result):

@@ -3,15 +3,14 @@
 import numpy as np
 import pytest
 from fields import FIELDS
-from helpers import codes, ignore_doubts
+from helpers import codes, may_warn
 from scenarios import FAMILIES, tiered
 
 import ebms
 from ebms.simulate import spiked
 
-pytestmark = ignore_doubts
 
-
+@may_warn("doubtful_items")
 def test_random_scenarios_are_right_calibrated_and_sharp(rng):
     records = []
     for family, least in {"paper": 0.85, "white": 0.8, "coloured": 0.86, "crowded": 0.94}.items():
@@ -32,6 +31,7 @@ def test_random_scenarios_are_right_calibrated_and_sharp(rng):
     assert np.quantile(width, 0.7) <= 2
 
 
+@may_warn("doubtful_items")
 @pytest.mark.parametrize(
     ("field", "least"),
     {
@@ -53,6 +53,7 @@ def test_the_fields_are_answered_and_right_answers_seldom_warn(rng, field, least
     assert scan.flagged("different_scales").mean() <= 0.08 * (field == "counts")
 
 
+@may_warn("doubtful_items")
 def test_minor_components_are_detectable(rng):
     draws, major, detectable = zip(*(tiered(rng) for _ in range(200)), strict=True)
     scan = ebms.scan(draws, progress=False)
@@ -61,11 +62,13 @@ def test_minor_components_are_detectable(rng):
     assert (scan.n_detectable >= scan.n_components).all()
 
 
+@may_warn("no_clear_gap")
 def test_components_that_fill_most_of_the_space():
     fit = ebms.select(spiked(2000, 20, [50] * 18, seed=0))
     assert (fit.n_components, fit.n_detectable) == (18, 18)
 
 
+@may_warn("doubtful_items")
 def test_moving_windows_of_a_clean_chromatogram_seldom_warn(rng):
     time, wavelength = np.arange(200.0)[:, None], np.linspace(0, 1, 60)
     peaks = np.exp(-(((time - [60, 90, 130]) / 12) ** 2))
@@ -77,6 +80,7 @@ def test_moving_windows_of_a_clean_chromatogram_seldom_warn(rng):
         assert scan.n_components[[0, 75 - rows // 2]].tolist() == [0, 2]
 
 
+@may_warn("doubtful_items")
 @pytest.mark.parametrize("shape", [(70, 50), (300, 8), (30, 400)])
 def test_pure_noise_gives_zero(rng, shape):
     assert np.mean(ebms.scan(rng.standard_normal((300, *shape))).n_components == 0) > 0.93
@@ -89,6 +93,7 @@ def test_components_along_the_axes_are_counted(rng, sizes):
     assert scan.doubtful[scan.n_components == 0].all()  # equalising can erase them, but not unsaid
 
 
+@may_warn("noise_unmodelled", "unequal_noise")
 @pytest.mark.parametrize("shape", [(300, 30), (50, 400)])
 def test_unequal_noise_is_equalised_unless_forbidden(rng, shape):
     X = spiked(*shape, [400, 200, 100], noise_sd=np.geomspace(0.3, 3, shape[1]), seed=rng)
@@ -111,6 +116,7 @@ def test_scaled_clean_data_seldom_raise_an_alarm(rng, shape):
     assert scan.doubtful.mean() < 0.05
 
 
+@may_warn("doubtful_items")
 def test_a_spectrum_with_no_gap_gets_no_confident_count(rng):
     draws = [spiked(1000, 100, 100 / np.arange(1, 101), noise_sd=0.1, seed=rng) for _ in range(20)]
     scan = ebms.scan(draws)

@@ -6,14 +6,12 @@ import pandas as pd
 import phantoms
 import pyreadstat
 import pytest
-from helpers import ignore_doubts
+from helpers import may_warn
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ebms
 from ebms._cli import main
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 
 @pytest.fixture
@@ -49,6 +47,7 @@ def test_a_bad_file_among_many_stops_nothing(run):
     assert "would overwrite the input" in run("1.csv 2.csv --counts 2.csv")[2]
 
 
+@may_warn("doubtful_items")
 def test_stacks_and_windows(run):
     stack = np.array([spiked(80, 10, [90] * d, seed=d) for d in (1, 2, 3)])
     np.save("stack.npy", stack)
@@ -65,6 +64,7 @@ def test_stacks_and_windows(run):
     assert pd.read_csv("out.csv", index_col=0).n_components.to_dict() == expected.to_dict()
 
 
+@may_warn("doubtful_items")
 def test_the_flags_of_a_lab(run, rng):
     truth = phantoms.brain(rng, np.s_[40:54, 50:64, :6], 30)
     noisy = truth * phantoms.shot_phase(rng, truth.shape) + rng.normal(0, 8, (*truth.shape, 2)) @ [

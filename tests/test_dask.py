@@ -13,13 +13,11 @@ import pytest
 from dask.callbacks import Callback
 from dask.sizeof import sizeof
 from distributed import Client, LocalCluster
-from helpers import assert_same_fit, ignore_doubts
+from helpers import assert_same_fit, may_warn
 
 import ebms
 from ebms._scan import windows
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +43,7 @@ def assert_same_scan(a, b):
     pd.testing.assert_frame_equal(a.to_frame(), b.to_frame())
 
 
+@may_warn("failed_items")
 def test_scan_on_a_client(client, stack):
     local, lazy = ebms.scan(stack), da.from_array(stack, (7, 15, 20, 12))
     assert_same_scan(ebms.scan(stack, executor=client), local)
@@ -83,6 +82,7 @@ def test_only_reductions_come_back(stack):
     assert 0 < Returned.total < X.nbytes / 20
 
 
+@may_warn("failed_items")
 @pytest.mark.parametrize("lazy", [False, True])
 def test_a_worker_killed_during_the_scan(client, stack, tmp_path, lazy):
     client.wait_for_workers(2)
@@ -124,6 +124,7 @@ def killing_once(marker):
     return read
 
 
+@may_warn("failed_items")
 @pytest.mark.parametrize("call", [ebms.scan, ebms.denoise])
 def test_windows_on_a_dask_array_with_a_worker_killed(client, volume, tmp_path, call):
     client.wait_for_workers(2)
@@ -140,6 +141,7 @@ def test_windows_on_a_dask_array_with_a_worker_killed(client, volume, tmp_path, 
     assert (tmp_path / "killed").exists()
 
 
+@may_warn("failed_items")
 def test_a_checkpoint_written_on_a_cluster_is_resumed_without_it(client, volume, tmp_path):
     path = tmp_path / "scan"
     whole = ebms.scan(da.from_array(volume, 6), window=3, executor=client, checkpoint=path)
@@ -149,6 +151,7 @@ def test_a_checkpoint_written_on_a_cluster_is_resumed_without_it(client, volume,
     assert sorted(path.read_bytes().splitlines(keepends=True)) == sorted(lines)
 
 
+@may_warn("failed_items")
 @pytest.mark.parametrize("call", [ebms.scan, partial(ebms.scan, window=5), ebms.denoise])
 def test_the_configured_scheduler_is_used_and_unknown_chunks_are_refused(volume, call):
     lazy, graphs = da.from_array(volume[:5, :5], 9), []

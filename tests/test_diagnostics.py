@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes, may_warn
 from scipy.signal import lfilter
 
 import ebms
@@ -72,13 +72,13 @@ NOTES = [
 ]
 
 
-@ignore_doubts
+@may_warn("doubtful_items")
 @pytest.mark.parametrize(("code", "draw", "options"), FAULTS + NOTES)
 def test_a_fault_is_seldom_missed(rng, code, draw, options):
     assert ebms.scan([draw(rng) for _ in range(60)], **options).flagged(code).mean() > 0.8
 
 
-@ignore_doubts
+@may_warn("doubtful_items")
 @pytest.mark.parametrize(
     "draw",
     [
@@ -116,7 +116,7 @@ def test_families_are_not_counted_beside_populations(rng):
     assert np.mean(ebms.scan(draws, scale=True).n_components == 1) > 0.8
 
 
-@ignore_doubts
+@may_warn("influential_column", "influential_row")
 def test_the_culprit_is_named_after_others_were_set_aside(rng):
     X = wild(rng, 17)
     X[:, 5] += 5 * rng.standard_normal(200)
@@ -127,7 +127,7 @@ def test_the_culprit_is_named_after_others_were_set_aside(rng):
     assert "column 'v5'" in str(fit.diagnostics)
 
 
-@ignore_doubts
+@may_warn("influential_row", "unequal_noise")
 def test_faults_are_found_in_a_sampled_large_matrix(rng):
     X = serial(rng, 60_000, 30)
     messages = {d.code: d.message for d in ebms.select(X, noise="equal").diagnostics}
@@ -139,7 +139,7 @@ def test_faults_are_found_in_a_sampled_large_matrix(rng):
     assert codes(ebms.select(base(rng, 60_000))) == set()
 
 
-@ignore_doubts
+@may_warn("doubtful_items")
 @pytest.mark.parametrize(
     "draw", [near_copy, lambda rng: wild(rng, 17), lambda rng: wild(rng, np.s_[17, 4:5])]
 )

@@ -11,7 +11,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes, may_warn
 from scipy import sparse
 
 import ebms
@@ -64,7 +64,7 @@ def test_every_form_gives_the_same_fit(three, form):
     )
 
 
-@ignore_doubts
+@may_warn("few_rows", "no_clear_gap")
 def test_the_input_is_never_modified(three):
     three[3, 4] = np.nan
     three.flags.writeable = False
@@ -89,7 +89,7 @@ def test_sparse_equals_dense(rng, shape, options):
     np.testing.assert_allclose(implicit.log_evidence, dense.log_evidence, rtol=1e-9)
 
 
-@ignore_doubts
+@may_warn("no_clear_gap", "unequal_noise")
 def test_a_sparse_matrix_too_large_to_be_dense(rng):
     n, p = 2_000_000, 1500  # 24 GB if dense
     places = rng.integers(n, size=100_000), rng.integers(p, size=100_000)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from failures import FAILURES
-from helpers import assert_same_fit, ignore_doubts
+from helpers import assert_same_fit, may_warn
 from sklearn.datasets import load_digits, load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
@@ -13,7 +13,6 @@ import ebms
 from ebms import datasets
 from ebms.sklearn import EBMSPCA
 
-pytestmark = ignore_doubts
 survey = datasets.load_health_survey().data
 TABLES = {
     "wine": (datasets.load_wine().data, True),
@@ -32,18 +31,21 @@ def table(request):
     return TABLES[request.param]
 
 
+@may_warn("influential_row", "no_clear_gap")
 def test_order_does_not_matter(rng, table):
     X, scale = table
     shuffled = rng.permutation(rng.permutation(X), axis=1)
     assert_same_fit(ebms.select(shuffled, scale=scale), ebms.select(X, scale=scale))
 
 
+@may_warn("influential_row", "no_clear_gap")
 def test_standardised_data_get_one_count_in_any_units(rng, table):
     X, p = table[0], table[0].shape[1]
     moved = X * rng.choice([-1, 0.01, 25], p) + rng.choice([0, 7], p)
     assert_same_fit(ebms.select(moved, scale=True), ebms.select(X, scale=True), 1e-4)
 
 
+@may_warn("no_clear_gap")
 def test_the_summary_and_the_components_agree(table):
     fit = ebms.pca(table[0], scale=table[1])
     chosen = fit.selection
@@ -52,6 +54,7 @@ def test_the_summary_and_the_components_agree(table):
     assert (chosen.detectable_posterior.cumsum() <= chosen.posterior.cumsum() + 1e-9).all()
 
 
+@may_warn("influential_row", "no_clear_gap")
 def test_a_few_gaps_hardly_move_the_count(rng, table):
     X, scale = table
     whole, holed = ebms.select(X, scale=scale), np.where(rng.random(X.shape) < 0.03, np.nan, X)
@@ -59,6 +62,7 @@ def test_a_few_gaps_hardly_move_the_count(rng, table):
     assert abs(count - whole.n_components) <= 1 or count in whole.credible_set()
 
 
+@may_warn("no_clear_gap")
 def test_imputing_among_constraints_does_not_run_away(rng):
     for _ in range(5):
         X = np.hstack([rng.multinomial(2, rng.dirichlet([3] * 10), 220) for _ in range(9)]).astype(
@@ -88,6 +92,7 @@ def test_the_estimator_serves_a_classifier():
     assert cross_val_score(steps, *load_digits(return_X_y=True)).mean() > 0.89
 
 
+@may_warn("no_clear_gap")
 def test_every_entry_gives_wine_much_the_same_count():
     wine = TABLES["wine"][0]
     matrix = np.corrcoef(wine.T)

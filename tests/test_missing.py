@@ -3,7 +3,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes, may_warn
 from scipy import sparse
 
 import ebms
@@ -39,7 +39,7 @@ def test_drop_keeps_the_complete_rows(three, rng, form):
     assert codes(fit) == {"missing_dropped"}
 
 
-@ignore_doubts
+@may_warn("doubtful_items")
 @pytest.mark.parametrize("share", [0.1, 0.3])
 @pytest.mark.parametrize(
     "design",
@@ -66,7 +66,7 @@ def test_uneven_gaps_and_empty_rows_and_columns(three, rng):
     assert codes(fit) == {"empty_columns", "missing_dropped", "missing_imputed"}
 
 
-@ignore_doubts
+@may_warn("mostly_missing")
 def test_too_many_gaps(three, rng):
     X = with_gaps(three, 0.5, rng)
     assert "mostly_missing" in codes(ebms.select(X, missing="impute"))

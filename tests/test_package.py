@@ -10,7 +10,7 @@ import subprocess
 import sys
 import typing
 
-from helpers import DATA, ROOT, ignore_doubts
+from helpers import DATA, ROOT, may_warn
 
 import ebms
 
@@ -62,7 +62,6 @@ def test_every_public_object_can_be_inspected():
             )
 
 
-@ignore_doubts
 def test_docstring_examples():
     runner, examples = doctest.DocTestRunner(), 0
     for module in pkgutil.walk_packages([str(ROOT / "src" / "ebms")], "ebms."):
@@ -73,7 +72,7 @@ def test_docstring_examples():
     assert examples > 30
 
 
-@ignore_doubts
+@may_warn("no_clear_gap")
 def test_the_readme_shows_real_output(capsys):
     blocks = re.findall(
         r"```(python|text)\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S

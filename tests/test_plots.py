@@ -3,12 +3,10 @@ import io
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
-from helpers import ignore_doubts
+from helpers import may_warn
 
 import ebms
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 
 def rendered(axes):
@@ -53,6 +51,7 @@ def test_the_display_shows_three_tiers():
     assert "99.9" not in text
 
 
+@may_warn("few_rows")
 @pytest.mark.parametrize(
     "X",
     [spiked(50, 10, [], seed=0), spiked(5, 2, [9], seed=0), spiked(20, 500, [900], seed=0),
@@ -67,6 +66,7 @@ def test_awkward_results_render(X):
     assert "onatski" in rendered(comparison.plot("curves"))
 
 
+@may_warn("failed_items")
 def test_scan_views(rng):
     stack = rng.standard_normal((3, 20, 30, 5))
     stack[1, 2] = 0
@@ -77,6 +77,7 @@ def test_scan_views(rng):
     assert "Dimension by item" in rendered(ebms.scan(stack.reshape(60, 30, 5)).plot())
 
 
+@may_warn("failed_items")
 def test_keys_stay_text(three):
     assert r"$\oops{$ &lt;b&gt;" in rendered(ebms.scan({r"$\oops{$ <b>": three, "b": None}).plot())
 

@@ -3,13 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes, may_warn
 from scipy import sparse
 
 import ebms
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 EXTRA_COLUMNS = {
     "constant": (lambda X: np.full(len(X), 0.1), "constant_columns"),
@@ -43,6 +41,7 @@ def test_rows_that_sum_to_a_constant(n, p):
     assert (fit.n_components, codes(fit)) == (3, {"constraints"})
 
 
+@may_warn("different_scales")
 @pytest.mark.parametrize("levels", [3, 4, 8])
 @pytest.mark.parametrize("scale", [False, True])
 def test_a_one_hot_block(three, rng, levels, scale):
@@ -81,6 +80,7 @@ def test_independent_dummy_variables_hold_no_component(rng, levels, factors):
     assert not scan.flagged("repeated_rows").any()
 
 
+@may_warn("ambiguous_rank")
 @pytest.mark.parametrize(
     "X", [spiked(100, 5, [9, 4, 1], noise_sd=0, seed=0), np.tile(spiked(100, 4, [9], seed=0), 3)]
 )
@@ -88,6 +88,7 @@ def test_a_rank_with_two_readings_is_a_warning(X):
     assert "ambiguous_rank" in codes(ebms.select(X))
 
 
+@may_warn("few_rows")
 @pytest.mark.parametrize(
     ("shape", "repeat", "code"),
     [((50, 20), lambda X: np.repeat(X, 10, axis=0), "repeated_rows"),
@@ -129,6 +130,7 @@ def test_components_ten_decades_apart_are_not_taken_for_noise_free():
     assert fit.noise_variance == pytest.approx(1, rel=0.15)
 
 
+@may_warn("different_scales")
 def test_units_sixteen_decades_apart(three):
     fit = ebms.select(three * np.geomspace(1e-8, 1e8, 20))
     assert fit.n_components == 3

@@ -8,11 +8,9 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, ignore_doubts
+from helpers import DATA, may_warn
 
 import ebms
-
-pytestmark = ignore_doubts
 
 
 @pytest.fixture(scope="module")
@@ -27,6 +25,7 @@ def test_the_wine_data_are_those_of_scikit_learn():
     np.testing.assert_array_equal(ebms.datasets.load_wine().target, load_wine().target)
 
 
+@may_warn("no_clear_gap")
 def test_frozen(wine):
     assert type(wine.n_components) is int
     with pytest.raises(dataclasses.FrozenInstanceError):
@@ -53,6 +52,7 @@ def test_summary_snapshot(wine):
     assert str(wine.summary()) + "\n" == (DATA / "wine_summary.txt").read_text()
 
 
+@may_warn("failed_items")
 def test_names_stay_text_in_html(three):
     frame = pd.DataFrame(three).assign(**{"<script>$x$</script>": 1.0})
     for result in ebms.select(frame), ebms.compare(frame, "gcv"), ebms.scan({"<script>$x$": None}):
@@ -63,6 +63,7 @@ def test_names_stay_text_in_html(three):
         assert "$x$" not in html
 
 
+@may_warn("edge_of_phi_grid")
 @pytest.mark.parametrize("unit", [1, 1e200])
 @pytest.mark.parametrize(
     "options", [{}, {"rule": "paper"}, {"prior": lambda d: 0.5**d, "phi": [0.01, 0.1, 1]}]
@@ -176,6 +177,7 @@ def test_the_frame_has_a_row_for_each_candidate(three):
     np.testing.assert_allclose(frame.variance_kept, values.cumsum()[:6] / values.sum())
 
 
+@may_warn("no_clear_gap")
 def test_a_dataset_brings_its_names():
     wine = ebms.datasets.load_wine()
     wine = dataclasses.replace(wine, data=wine.data * (np.arange(13) != 4))

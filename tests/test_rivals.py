@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from helpers import ignore_doubts
 from scipy import stats
 from skdim.id import lPCA
 from sklearn.decomposition import PCA
@@ -9,8 +8,6 @@ from sklearn.decomposition._pca import _assess_dimension
 import ebms
 from ebms import rivals
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 WINE = ebms.datasets.load_wine().data
 TALL = [

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import reference
-from helpers import codes, ignore_doubts
+from helpers import codes, may_warn
 from scipy.special import logsumexp, softmax
 
 import ebms
@@ -9,12 +9,11 @@ from ebms import _core
 from ebms._rules import paper
 from ebms.simulate import isotropic, spiked
 
-pytestmark = ignore_doubts
-
 GRID = np.geomspace(1e-4, 3, 150)
 DESIGNS = [(70, 50, [14] * 20), (100, 12, [9, 4, 1]), (25, 80, [60, 20, 6]), (300, 6, [2])]
 
 
+@may_warn("no_clear_gap", "noise_unmodelled")
 @pytest.mark.parametrize("design", DESIGNS)
 def test_paper_rule_matches_the_reference(variant, design):
     X = spiked(*design, seed=0)
@@ -81,12 +80,14 @@ def test_the_exact_evidence_is_an_input_of_the_default(three, monkeypatch):
     assert after[4] / after[3] > 1.05 * before[4] / before[3]
 
 
+@may_warn("doubtful_items", "no_clear_gap", "noise_unmodelled", "unequal_noise")
 def test_a_stack_gets_the_papers_answers_from_its_thinned_grid(rng):
     stack = [spiked(50, 20, rng.lognormal(2, 2, rng.integers(8)), seed=rng) for _ in range(100)]
     scan, fits = ebms.scan(stack, rule="paper"), [ebms.select(X, rule="paper") for X in stack]
     np.testing.assert_allclose(scan.probability, [fit.posterior.max() for fit in fits], atol=1e-9)
 
 
+@may_warn("edge_of_phi_grid", "edge_of_range", "no_clear_gap", "noise_unmodelled", "unequal_noise")
 @pytest.mark.parametrize("options", [{}, {"rule": "paper"}, {"phi": 0.5}])
 @pytest.mark.parametrize("limits", [{"max_components": 2}, {"min_components": 1}])
 def test_a_bayes_factor_does_not_depend_on_the_range(three, options, limits):
@@ -126,6 +127,7 @@ def test_the_papers_design(rule):
     assert np.mean(ebms.scan(draws, rule=rule).n_components == 20) >= 0.95
 
 
+@may_warn("doubtful_items")
 def test_doubling_the_grid_changes_few_answers(rng, monkeypatch):
     designs = [(n, 50, 20, snr) for n in (40, 70, 100) for snr in (3, 5, 10, 20)]
     draws = [isotropic(*design, seed=rng) for design in designs * 125]
@@ -135,6 +137,7 @@ def test_doubling_the_grid_changes_few_answers(rng, monkeypatch):
     assert np.mean(ebms.scan(draws, rule="paper").n_components != before) < 0.01
 
 
+@may_warn("no_clear_gap", "noise_unmodelled")
 def test_the_paper_rule_finds_the_elbow_and_the_guarded_rule_the_end():
     X = spiked(400, 25, [49, 4, 3, 2], seed=0)
     fit = ebms.select(X)
@@ -159,6 +162,7 @@ def test_the_prior_multiplies_the_posterior(form):
     assert fit.bayes_factor(2, 3) == pytest.approx(flat.posterior[2] / flat.posterior[3])
 
 
+@may_warn("edge_of_range")
 @pytest.mark.parametrize(
     ("limits", "answer"), [({"max_components": 2}, 2), ({"min_components": 6}, 6)]
 )

@@ -10,15 +10,13 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes, may_warn
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import ebms
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 
 def mixed_stack(rng, n, p, count=120):
@@ -54,6 +52,18 @@ def assert_equals_select(scan, items, **options):
         assert {code for code, flag in scan.flags.items() if flag[at]} == codes(fit)
 
 
+@may_warn(
+    "doubtful_items",
+    "edge_of_phi_grid",
+    "edge_of_range",
+    "few_rows",
+    "influential_column",
+    "influential_row",
+    "no_clear_gap",
+    "noise_unmodelled",
+    "noise_variance_conflict",
+    "unequal_noise",
+)
 @pytest.mark.parametrize("shape", [(60, 15), (20, 50)])
 @pytest.mark.parametrize(
     "options",
@@ -71,6 +81,7 @@ def test_equals_select(rng, shape, options):
     assert_equals_select(ebms.scan(stack, eigenvalues=4, **options), stack, **options)
 
 
+@may_warn("doubtful_items")
 def test_workers_and_executors_change_nothing(rng):
     stack = mixed_stack(rng, 40, 10, 900)
     expected = ebms.scan(stack, workers=1).to_frame()
@@ -79,6 +90,7 @@ def test_workers_and_executors_change_nothing(rng):
             pd.testing.assert_frame_equal(ebms.scan(stack, **options).to_frame(), expected)
 
 
+@may_warn("doubtful_items", "no_clear_gap")
 def test_patches_of_a_memory_map_give_a_map(tmp_path, rng):
     np.save(tmp_path / "image.npy", rng.standard_normal((40, 50)).cumsum(axis=0).astype("f4"))
     patches = sliding_window_view(np.load(tmp_path / "image.npy", mmap_mode="r"), (16, 12))[:, ::3]
@@ -88,6 +100,7 @@ def test_patches_of_a_memory_map_give_a_map(tmp_path, rng):
     assert scan.to_frame().loc[(24, 12), "probability"] == scan.probability[-1, -1]
 
 
+@may_warn("doubtful_items", "influential_row", "no_clear_gap")
 def test_weights_and_complex_items(rng):
     stack, weights = mixed_stack(rng, 40, 8, 12), rng.uniform(0.5, 2, 40)
     scan = ebms.scan(stack, sample_weight=weights, eigenvalues=3)
@@ -96,6 +109,7 @@ def test_weights_and_complex_items(rng):
     assert_equals_select(ebms.scan(items, eigenvalues=3), items)
 
 
+@may_warn("failed_items")
 def test_a_masked_stack(three):
     stack = np.ma.array([three] * 3)
     stack[1, 5, 5] = np.ma.masked
@@ -139,6 +153,7 @@ def test_a_groupby_leaves_out_its_keys():
     assert "constant_columns" not in frame
 
 
+@may_warn("failed_items")
 def test_bad_items_are_flagged_and_warned_about_once(three):
     stack = np.array([three] * 6).reshape(2, 3, 200, 20)
     stack[0, 1, 5, 5], stack[1, 2], stack[1, 0, 0] = np.nan, 1, 500

@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import DATA, ignore_doubts
+from helpers import DATA, may_warn
 from scipy import linalg, sparse, stats
 from sklearn.base import clone
 from sklearn.decomposition import PCA
@@ -16,8 +16,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from ebms.datasets import load_wine
 from ebms.simulate import spiked
 from ebms.sklearn import EBMSPCA
-
-pytestmark = ignore_doubts
 
 
 @parametrize_with_checks([EBMSPCA(), EBMSPCA(scale=True, whiten=True, missing="impute")])
@@ -38,6 +36,7 @@ def test_it_is_pca_with_the_selected_dimension(three, whiten):
     )
 
 
+@may_warn("unequal_noise")
 def test_scaling_names_and_frames(three):
     frame = pd.DataFrame(three * np.arange(1, 21)).add_prefix("v").assign(flat=0.1)
     model = EBMSPCA(scale=True, noise="equal").set_output(transform="pandas")
@@ -60,6 +59,7 @@ def test_grid_search_when_little_is_kept(d):
     assert (step.selection_.n_components, step.n_components_) == (d, 1)
 
 
+@may_warn("unequal_noise")
 def test_equalised_components_find_the_signal(rng):
     axes, levels = linalg.orth(rng.normal(size=(30, 3))), np.geomspace(0.5, 12, 30)
     X = rng.normal(size=(500, 3)) * np.sqrt([60, 40, 30]) @ axes.T
@@ -92,6 +92,7 @@ def test_score_is_the_likelihood_of_probabilistic_pca(three):
     assert np.argmax(held_out) == 1
 
 
+@may_warn("unequal_noise")
 def test_sparse_uncentred_and_single_precision(three):
     X = np.maximum(three, 0).astype(np.float32)
     model = EBMSPCA(3, center=False, noise="equal").fit(sparse.csr_array(X))
@@ -116,6 +117,7 @@ def test_pickles_name_nothing_private(three):
     assert len(stored) < three.nbytes / 2
 
 
+@may_warn("unequal_noise")
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_an_estimator_of_format_1_still_works():
     stored = pickle.loads((DATA / "estimator_format_1.pickle").read_bytes())

@@ -3,14 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes, may_warn
 
 import ebms
 from ebms.simulate import spiked
 
-pytestmark = ignore_doubts
 
-
+@may_warn("noise_variance_conflict")
 @pytest.mark.parametrize("variance", [0.1, 4, 100])
 def test_a_wrong_noise_variance_is_overruled_and_named(three, variance):
     fit = ebms.select(three, noise_variance=variance)
@@ -40,17 +39,20 @@ def test_new_rows_keep_the_ranks_of_their_categories(three):
         fit.transform(new.astype(str).replace("never", "sometimes").replace("always", "sometimes"))
 
 
+@may_warn("rare_answers")
 @pytest.mark.parametrize(("share", "warned"), [(0.02, True), (0.2, False)])
 def test_rare_answers_are_a_warning(rng, share, warned):
     fit = ebms.select(rng.random((1000, 30)) < share, noise="ordinal")
     assert ("rare_answers" in codes(fit)) == warned
 
 
+@may_warn("doubtful_items")
 def test_the_papers_rule_warns_on_pure_noise(rng):
     scan = ebms.scan(rng.standard_normal((50, 500, 30)), rule="paper")
     assert scan.doubtful.mean() > 0.9
 
 
+@may_warn("doubtful_items")
 def test_noise_free_data_of_high_rank_are_no_silent_zero(rng):
     draws = [rng.standard_normal((200, 17)) @ rng.standard_normal((17, 20)) for _ in range(20)]
     scan = ebms.scan(draws)

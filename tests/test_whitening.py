@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import ignore_doubts
+from helpers import may_warn
 from scipy import sparse
 from scipy.signal import lfilter, savgol_filter
 
@@ -13,8 +13,6 @@ from ebms._run import run_one
 from ebms._settings import Settings
 from ebms._spectrum.decomposition import decompose
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 
 def signal(rng, n, p, size=1.0):
@@ -48,6 +46,7 @@ def linked(rng, people=120, blocks=150):
     ).sum(0)
 
 
+@may_warn("doubtful_items")
 @pytest.mark.parametrize(
     ("draw", "truth", "options"),
     [
@@ -65,6 +64,7 @@ def test_the_count_allows_for_the_noise(rng, draw, truth, options):
     assert np.mean(scan.n_components == truth) >= 0.85
 
 
+@may_warn("doubtful_items")
 @pytest.mark.parametrize(("n", "p"), [(500, 30), (20_000, 15), (100, 40), (40, 300)])
 def test_unequal_noise_leaves_no_minor_components(rng, n, p):
     sd = np.geomspace(0.5, 4, p)
@@ -95,6 +95,7 @@ def test_the_whitening_is_what_was_decomposed(rng, noise, shape, center):
     assert whitening.log_jacobian(n - center, p) == pytest.approx(expected)
 
 
+@may_warn("doubtful_items", "influential_row", "no_clear_gap")
 @pytest.mark.parametrize("noise", ["auto", "rows", "neighbours"])
 def test_a_stack_and_a_sparse_matrix_agree_with_select(rng, noise):
     stack = np.array([draw(rng, 80, 30) for draw in (wild_days, shared) * 3])

@@ -1,7 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes, may_warn
 from scenarios import FAMILIES
 
 import ebms
@@ -13,7 +13,15 @@ def eigenvalues(X):
     return np.linalg.eigvalsh(np.cov(X.T))
 
 
-@ignore_doubts
+@may_warn(
+    "edge_of_range",
+    "few_rows",
+    "influential_row",
+    "no_clear_gap",
+    "no_two_phase_curve",
+    "noise_unmodelled",
+    "unequal_noise",
+)
 @pytest.mark.parametrize("rule", ["guarded", "paper"])
 def test_agrees_with_the_full_data(rng, rule):
     same = []
@@ -47,7 +55,7 @@ def test_a_published_correlation_matrix(rng):
     assert fit.n_components == 3
 
 
-@ignore_doubts
+@may_warn("zero_eigenvalues")
 def test_dependence_and_no_noise(three):
     frame = pd.DataFrame(three).assign(total=three.sum(axis=1), one=1.0)
     fit = select_from_covariance(frame.cov(), 200)
@@ -68,7 +76,7 @@ def test_float32_eigenvalues_of_a_steep_spectrum():
     assert select_from_eigenvalues(values, 200).n_components == 3
 
 
-@ignore_doubts
+@may_warn("maybe_truncated")
 def test_truncation_is_suspected_without_n_features(rng):
     spectra = [eigenvalues(spiked(200, 100, [200, 100, 80], seed=rng)) for _ in range(30)]
     for kept, expected in (100, 0), (20, 1):

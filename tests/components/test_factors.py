@@ -4,7 +4,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes
 from numpy.testing import assert_allclose
 from scipy.optimize import least_squares
 from sklearn.decomposition import FactorAnalysis
@@ -12,7 +12,6 @@ from statsmodels.multivariate.factor_rotation import rotate_factors
 
 import ebms
 
-pytestmark = ignore_doubts
 PATTERN = np.kron(np.eye(3), np.linspace(0.8, 0.55, 5)[:, None])
 CORRELATIONS = 0.3 + 0.7 * np.eye(3)
 MODEL = np.where(np.eye(15), 1, PATTERN @ CORRELATIONS @ PATTERN.T)

@@ -4,7 +4,7 @@ from concurrent.futures import CancelledError
 
 import numpy as np
 import pytest
-from helpers import assert_same_fit, ignore_doubts
+from helpers import assert_same_fit
 from numpy.testing import assert_allclose
 
 import ebms
@@ -14,7 +14,6 @@ from ebms._cleaning.impute.draws import normals, seeds
 from ebms._cleaning.impute.observed import Observed
 from ebms.simulate import spiked
 
-pytestmark = ignore_doubts
 MASKS = {
     "few": lambda rng, n, p: rng.random((n, p)) < 0.1 / min(n, p),
     "random": lambda rng, n, p: rng.random((n, p)) < 0.3,

@@ -7,7 +7,7 @@ import anndata
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ignore_doubts
+from helpers import may_warn
 from numpy.testing import assert_allclose
 from scipy import sparse, stats
 from sklearn.decomposition import PCA
@@ -16,8 +16,6 @@ from sklearn.neighbors import KNeighborsClassifier
 
 import ebms
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 
 def false_alarms(rng, X, n, level, **options):
@@ -36,6 +34,7 @@ def test_the_limits_hold_for_new_rows(rng, n, p, options):
     assert_allclose(rates, 0.055, atol=0.035)
 
 
+@may_warn("influential_row")
 def test_they_hold_on_real_spectra_and_past_the_last_row(rng):
     spectra = ebms.datasets.load_fermentation().data
     assert_allclose(false_alarms(rng, spectra, 40, 0.95), 0.055, atol=0.035)
@@ -57,6 +56,7 @@ def test_the_statistics_and_their_parts(three):
         assert_allclose(found.contributions, (three[150:] - theirs.inverse_transform(scores)) ** 2)
 
 
+@may_warn("wandering_series")
 def test_a_spike_is_found_and_named_even_if_it_became_a_component():
     spectra = ebms.datasets.load_fermentation()
     frame = pd.DataFrame(spectra.data.copy(), columns=spectra.feature_names).rename("<s{}>".format)

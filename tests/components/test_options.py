@@ -5,15 +5,13 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes, may_warn
 from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 from scipy.signal import lfilter
 
 import ebms
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 
 @pytest.mark.parametrize("options", [{}, {"scale": True}, {"noise": "unequal"}])
@@ -28,6 +26,7 @@ def test_a_covariance_gives_the_loadings_of_its_rows(three, options):
             call()
 
 
+@may_warn("unequal_noise")
 @pytest.mark.parametrize("scale", [False, True])
 @pytest.mark.parametrize("shape", [(400, 12), (30, 60)])
 @pytest.mark.parametrize("kind", ["fweights", "aweights"])
@@ -93,6 +92,7 @@ def noise_of(kind, rng, signal):
     return lfilter([1], [1, -0.8], rng.normal(size=signal.shape), axis=int(kind == "along"))
 
 
+@may_warn("influential_row", "unequal_noise", "wandering_series")
 @pytest.mark.parametrize("shape", [(300, 40), (50, 150)])
 @pytest.mark.parametrize(
     ("kind", "noise"), [("rows", "rows"), ("along", "neighbours"), ("down", "neighbours")]
@@ -107,6 +107,7 @@ def test_noise_that_varies_by_row_or_is_shared(rng, kind, noise, shape):
     assert np.std(fit.denoised() - signal) < np.std(plain.inverse_transform(plain.scores) - signal)
 
 
+@may_warn("unequal_noise")
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 def test_denoising_counts(rng, form):
     signal = rng.lognormal(0, 0.6, (3, 150))[rng.integers(3, size=400)]
@@ -129,6 +130,7 @@ def test_ratings_keep_their_units_and_find_their_traits(rng, scale):
     assert abs(np.corrcoef(fit.rotate().scores[:, 0], truth.rotate().scores[:, 0])[0, 1]) > 0.85
 
 
+@may_warn("unequal_noise")
 def test_sparse_data_past_the_limit_agree_with_the_full_road(rng, monkeypatch):
     X = sparse.csr_array(spiked(500, 260, [900, 500], seed=rng) * (rng.random((500, 260)) < 0.3))
     full = ebms.pca(X, 2, noise="equal")

@@ -9,15 +9,13 @@ import pandas as pd
 import polars as pl
 import pytest
 import xarray as xr
-from helpers import assert_same_fit, ignore_doubts
+from helpers import assert_same_fit, may_warn
 from numpy.testing import assert_allclose
 from scipy import linalg, sparse
 from sklearn.decomposition import PCA
 
 import ebms
 from ebms.simulate import spiked
-
-pytestmark = ignore_doubts
 
 
 def unequal(rng, n=500, spikes=(60, 40, 30)):
@@ -32,6 +30,7 @@ def truncated(X, d):
     return model.inverse_transform(model.transform(X))
 
 
+@may_warn("unequal_noise")
 @pytest.mark.parametrize("scale", [False, True])
 @pytest.mark.parametrize("shape", [(200, 20), (30, 90), (9000, 40), (12, 30000)])
 def test_it_is_ordinary_pca_under_equal_noise(shape, scale):
@@ -80,6 +79,7 @@ def test_whitened_components_are_orthogonal_and_in_the_data_units(rng):
     assert np.all(np.diff(fit.explained_variance) < 0)
 
 
+@may_warn("unequal_noise")
 @pytest.mark.parametrize("scale", [False, True])
 def test_what_was_set_aside_keeps_its_place(three, scale):
     X = np.c_[three[:, :6].sum(axis=1), three, np.full(200, 0.1), -2 * three[:, 4], [np.nan] * 200]
@@ -160,6 +160,7 @@ def test_rows_with_gaps_get_scores_and_are_filled(three, rng, missing):
     assert np.std((fit.denoised() - three)[np.isnan(X)]) < 1.5  # the noise is 1, the data 4
 
 
+@may_warn("no_clear_gap")
 @pytest.mark.parametrize(
     "design", [(300, 40, [4, 3, 2]), (40, 300, [30, 20, 15]), (200, 20, [200, 100, 5])]
 )

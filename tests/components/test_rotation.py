@@ -1,13 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ROOT, ignore_doubts
+from helpers import ROOT, may_warn
 from numpy.testing import assert_allclose
 from statsmodels.multivariate.factor_rotation import rotate_factors
 
 import ebms
 
-pytestmark = ignore_doubts
 METHODS = ["varimax", "promax", "oblimin"]
 BFI = ROOT.parent / "shared" / "data" / "bfi.csv"
 
@@ -46,6 +45,7 @@ def test_promax_follows_its_definition(items):
     assert_same_columns(fit.rotate("promax").loadings, varimax @ turn)
 
 
+@may_warn("unequal_noise")
 @pytest.mark.parametrize("noise", ["equal", "unequal"])
 @pytest.mark.parametrize("method", METHODS)
 def test_rotation_changes_only_the_axes(items, method, noise):

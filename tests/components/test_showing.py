@@ -1,12 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ignore_doubts
 from numpy.testing import assert_allclose
 
 import ebms
 
-pytestmark = ignore_doubts
 AWKWARD = ["<b>x</b>", r"$\nothing$", "_hidden"]
 
 

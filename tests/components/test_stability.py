@@ -5,12 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ignore_doubts
 from scipy import linalg, sparse
 
 import ebms
-
-pytestmark = ignore_doubts
 
 
 def test_errors_match_those_of_fresh_samples(rng):

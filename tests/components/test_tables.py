@@ -2,11 +2,8 @@ import json
 
 import numpy as np
 import pytest
-from helpers import ignore_doubts
 
 import ebms
-
-pytestmark = ignore_doubts
 
 
 def through_json(result):

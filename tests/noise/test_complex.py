@@ -2,14 +2,12 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes, may_warn
 from kinds import assert_mostly, complex_normal, draws
 
 import ebms
 from ebms._inputs.complex import ComplexSource
 from ebms._spectrum.decomposition import decompose
-
-pytestmark = ignore_doubts
 
 
 def signals(rng, n=120, p=30, d=3, strength=1.5):
@@ -38,6 +36,7 @@ def test_values_and_vectors_are_those_of_the_svd(rng, shape):
     np.testing.assert_allclose(np.abs((axes * expected.conj()).sum(axis=1)), 1)
 
 
+@may_warn("doubtful_items", "no_clear_gap")
 def test_every_road_and_any_phase(rng):
     X = signals(rng, strength=0.12)
     fit = ebms.select(X)

@@ -3,15 +3,13 @@ import tracemalloc
 import dask.array as da
 import numpy as np
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes, may_warn
 from kinds import assert_mostly, counts, draws
 from scipy import sparse
 
 import ebms
 from ebms._inputs import dense
 from ebms._noise import counts as model
-
-pytestmark = ignore_doubts
 
 
 def source(X):
@@ -59,6 +57,7 @@ def test_scaled_noise_has_the_moments_of_white_noise(rng, shape, level):
     assert values.var() / values.mean() ** 2 == pytest.approx(300 / 900, abs=0.012)
 
 
+@may_warn("no_clear_gap")
 @pytest.mark.parametrize("shape", [(700, 60), (50, 600)])
 def test_every_container_agrees(rng, shape, monkeypatch):
     X = counts(rng, *shape, 3, level=0.8, size=5)
@@ -79,6 +78,7 @@ def test_sparse_counts_stay_sparse(rng):
     assert peak < 0.5 * 8 * 30_000 * 200
 
 
+@may_warn("doubtful_items", "influential_row")
 @pytest.mark.parametrize("noise", ["auto", "counts"])
 def test_a_scan_and_a_comparison_agree_with_select(rng, noise):
     stack = np.array([counts(rng, 120, 30, d, 20, size) for d, size in [(2, None), (3, 5), (4, 9)]])

@@ -6,13 +6,11 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes, may_warn
 from kinds import assert_mostly, draws, measured, ratings
 from scipy import sparse
 
 import ebms
-
-pytestmark = ignore_doubts
 
 
 def test_known_noise_finds_components_that_leave_it_no_room():
@@ -40,6 +38,7 @@ def test_known_noise_by_column_on_every_road(rng):
     )
 
 
+@may_warn("noise_variance_conflict")
 @pytest.mark.parametrize("factor", [0.3, 4])
 def test_a_noise_variance_that_the_data_contradict_is_reported(rng, factor):
     X = measured(rng, 300, 40)
@@ -47,6 +46,7 @@ def test_a_noise_variance_that_the_data_contradict_is_reported(rng, factor):
     assert "noise_variance_conflict" not in codes(ebms.select(X, noise_variance=1))
 
 
+@may_warn("influential_column", "no_clear_gap", "unequal_noise")
 @pytest.mark.parametrize("convert", [np.asarray, sparse.csr_array, da.from_array])
 @pytest.mark.parametrize("shape", [(200, 20), (25, 90)])
 def test_weights_give_the_weighted_covariance(rng, shape, convert):

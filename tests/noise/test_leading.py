@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from helpers import codes, ignore_doubts
+from helpers import codes, may_warn
 from kinds import assert_mostly, counts, draws, measured
 from scipy import sparse
 
@@ -10,8 +10,6 @@ import ebms
 from ebms import select_from_eigenvalues
 from ebms._base import arguments
 from ebms._spectrum.laws import completed, quantiles
-
-pytestmark = ignore_doubts
 
 
 def spectrum(X):
@@ -84,6 +82,7 @@ def test_refusals(options, message):
         select_from_eigenvalues([5, 3, 1], 100, **options)
 
 
+@may_warn("unequal_noise")
 @pytest.mark.parametrize("shape", [(900, 400), (350, 1000)])
 @pytest.mark.parametrize("noise", ["counts", "equal"])
 def test_leading_eigenvalues_agree_with_the_whole_spectrum(rng, monkeypatch, shape, noise):

@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes, may_warn
 from kinds import assert_mostly, bands, draws, measured, ratings, traits
 from scipy.interpolate import make_interp_spline
 
 import ebms
 from ebms import select_from_covariance
-
-pytestmark = ignore_doubts
 
 
 def resampled(X, points, degree=1):
@@ -42,6 +40,7 @@ def test_noise_inside_the_rank(kind):
     assert not any("noise_free" in codes(fit) for fit in fits)
 
 
+@may_warn("zero_eigenvalues")
 @pytest.mark.parametrize("kind", ["projected", "rows of tall data projected"])
 def test_the_other_roads_and_the_eigenvalues(rng, kind):
     X = LOST[kind](rng)
@@ -116,6 +115,7 @@ def pairwise(rng):
     return pd.DataFrame(X).mask(rng.random(X.shape) < 0.35).corr(), 140
 
 
+@may_warn("covariance_repaired")
 @pytest.mark.parametrize(
     "make", [pairwise, lambda rng: (np.corrcoef(measured(rng, 40, 70, 3, 1).T).round(2), 40)]
 )

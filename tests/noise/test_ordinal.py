@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from helpers import assert_same_fit, codes, ignore_doubts
+from helpers import assert_same_fit, codes
 from kinds import assert_mostly, draws, ratings, traits, yes_no
 from scipy import integrate, optimize, special
 
@@ -10,8 +10,6 @@ import ebms
 from ebms import _core
 from ebms._inputs.dense import DenseSource
 from ebms._noise import ordinal
-
-pytestmark = ignore_doubts
 
 
 def source(X):

@@ -9,13 +9,11 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ignore_doubts
+from helpers import may_warn
 from scipy import sparse
 
 import ebms
 from ebms._scan import collecting
-
-pytestmark = ignore_doubts
 
 
 @pytest.fixture
@@ -63,6 +61,7 @@ ebms.scan(items(), checkpoint=sys.argv[2], workers=1)
 """
 
 
+@may_warn("failed_items")
 def test_a_killed_process_loses_only_its_last_piece(stack, path, done, tmp_path):
     np.save(tmp_path / "stack.npy", stack)
     child = subprocess.run(
@@ -74,6 +73,7 @@ def test_a_killed_process_loses_only_its_last_piece(stack, path, done, tmp_path)
     assert_same(resumed, ebms.scan(stack))
 
 
+@may_warn("failed_items")
 @pytest.mark.parametrize("workers", [1, 2])
 def test_an_error_in_a_generator_loses_nothing(stack, path, done, workers):
     def items(failing):
@@ -91,6 +91,7 @@ def test_an_error_in_a_generator_loses_nothing(stack, path, done, workers):
     assert_same(resumed, ebms.scan(stack))
 
 
+@may_warn("failed_items")
 @pytest.mark.parametrize(
     "given",
     [
@@ -122,6 +123,7 @@ def test_a_file_cut_anywhere_is_completed(stack, path, done, given):
         assert len(path.read_bytes()) == len(content)
 
 
+@may_warn("failed_items")
 def test_other_data_or_options_are_refused_and_the_file_is_kept(stack, path):
     ebms.scan(stack, checkpoint=path, prior=lambda d: 1.0)
     content, changed = path.read_bytes(), stack.copy()
@@ -138,6 +140,7 @@ def test_other_data_or_options_are_refused_and_the_file_is_kept(stack, path):
     assert path.read_bytes() == content
 
 
+@may_warn("failed_items")
 def test_another_mask_or_a_shorter_generator_is_refused(stack, path, tmp_path):
     ebms.scan(stack[1], window=20, checkpoint=path)
     with pytest.raises(ValueError, match="another mask"):

@@ -8,13 +8,12 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import ignore_doubts
+from helpers import may_warn
 from numpy.testing import assert_allclose, assert_array_equal
 
 import ebms
 from ebms.simulate import spiked
 
-pytestmark = ignore_doubts
 GRID = {"scale": [False, True], "noise": ["auto", "equal", "unequal"], "rule": ["guarded", "paper"]}
 
 
@@ -37,6 +36,7 @@ def assert_cells(result, run, grid):
         assert_allclose(result.probability[cell], alone.probability, atol=1e-9)
 
 
+@may_warn("doubtful_items", "failed_items")
 @pytest.mark.parametrize(
     "grid",
     [
@@ -49,6 +49,7 @@ def test_each_cell_is_its_own_scan(stack, grid):
     assert_cells(ebms.scan(stack, grid=grid), lambda **cell: ebms.scan(stack, **cell), grid)
 
 
+@may_warn("failed_items")
 def test_windows_dask_and_checkpoints(stack, tmp_path):
     grid, series = {"scale": [False, True], "na_values": [None, 1]}, np.vstack(stack[:3])
     options = {"window": 40, "step": 20}
@@ -66,6 +67,7 @@ def test_windows_dask_and_checkpoints(stack, tmp_path):
         ebms.scan(stack, grid=GRID | {"scale": [False]}, checkpoint=tmp_path / "c")
 
 
+@may_warn("failed_items")
 def test_the_axes_are_named(stack):
     result = pickle.loads(
         pickle.dumps(ebms.scan(dict(zip("abcdefgh", stack, strict=True)), grid=GRID))
@@ -81,6 +83,7 @@ def test_the_axes_are_named(stack):
     assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["grid"] == GRID
 
 
+@may_warn("doubtful_items")
 def test_one_matrix_gives_a_table_of_robustness(rng):
     X = spiked(200, 12, [40, 20], seed=rng)
     result = ebms.scan(X, grid={"max_components": [1, None], "scale": [False, True]})
@@ -107,6 +110,7 @@ def test_refusals(stack, options, message):
         ebms.scan(stack, **options)
 
 
+@may_warn("failed_items")
 def test_the_posterior_is_kept(stack):
     result = ebms.scan(stack, posterior=13, min_components=1)
     assert_allclose(
@@ -118,6 +122,7 @@ def test_the_posterior_is_kept(stack):
     assert result.to_frame().posterior_2[0] == result.to_xarray().posterior.sel(d=2)[0]
 
 
+@may_warn("doubtful_items", "few_rows", "no_clear_gap")
 @pytest.mark.parametrize("shape", [(60, 12), (12, 60)])
 @pytest.mark.parametrize("gaps", [0, 0.03])
 def test_repairs_within_a_stack_are_those_of_select(rng, shape, gaps):
@@ -131,6 +136,7 @@ def test_repairs_within_a_stack_are_those_of_select(rng, shape, gaps):
         assert set(result[i].flags) == {finding.code for finding in fit.diagnostics}
 
 
+@may_warn("failed_items", "no_clear_gap")
 def test_covariance_matrices(stack):
     matrices = np.array([np.cov(X.T) for X in stack])
     matrices[4], matrices[5, 0, 1] = np.tril(matrices[4]), 9

@@ -5,16 +5,13 @@ import warnings
 
 import numpy as np
 import pytest
-from helpers import codes
+from helpers import codes, may_warn
 from numpy.lib.stride_tricks import sliding_window_view
 
 import ebms
 from ebms._scan import windows
 from ebms._scan.items import CHUNK_CELLS
 from ebms.diagnostics import ScanWarning
-
-# Some windows have so few rows, or so weak a component, that their counts are in doubt.
-some_in_doubt = pytest.mark.filterwarnings("ignore:Of .* 0 failed:ebms.diagnostics.ScanWarning")
 
 
 @pytest.fixture(autouse=True)
@@ -48,7 +45,7 @@ def assert_item(scan, at, X, **options):
     ("shape", "window"),
     [((150,), (40,)), ((12, 11), (5, 4)), ((7, 6, 5), (3, 3, 3)), ((9, 2, 7), (3, 5, 4))],
 )
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_every_position_has_its_centred_window(rng, shape, window):
     data = field(rng, shape)
     scan = ebms.scan(data, window=window)
@@ -57,7 +54,7 @@ def test_every_position_has_its_centred_window(rng, shape, window):
         assert_item(scan, at, data[box(at, shape, window)].reshape(-1, 10))
 
 
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_a_step_takes_the_nearest_window_and_reaches_the_end(rng):
     data = field(rng, (103,))
     scan = ebms.scan(data, window=30, step=20)
@@ -69,7 +66,7 @@ def test_a_step_takes_the_nearest_window_and_reaches_the_end(rng):
 
 
 @pytest.mark.parametrize("how", ["mask", "zeros", "nan", "code", "masked array"])
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_what_is_left_out_is_in_no_window(rng, how):
     data, inside = field(rng, (12, 13)), np.hypot(*np.ogrid[-6:6, -6:7]) < 5.5
     data[~inside] = {"zeros": 0, "nan": np.nan}.get(how, 1e9)
@@ -99,7 +96,7 @@ def test_what_is_left_out_is_in_no_window(rng, how):
         (lambda x: x.astype("f4"), {"rule": "paper", "center": False}),
     ],
 )
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_kinds_of_data_and_noise(rng, change, options):
     data = change(field(rng, (70,)))
     scan = ebms.scan(data, window=41, **options)
@@ -107,14 +104,14 @@ def test_kinds_of_data_and_noise(rng, change, options):
         assert_item(scan, start + 20, data[start : start + 41], **options)
 
 
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_zeros_in_a_series_are_data(rng):
     data = field(rng, (60,))
     data[30] = 0
     assert_item(ebms.scan(data, window=40), 30, data[10:50])
 
 
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_gaps_follow_the_missing_option(rng):
     data = field(rng, (100,))
     data[50, 3] = np.nan
@@ -129,7 +126,7 @@ def test_gaps_follow_the_missing_option(rng):
 
 
 @pytest.mark.parametrize("step", [1, 7])
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_expanding_and_shrinking_windows(rng, step):
     data = field(rng, (80,))
     forward = ebms.scan(data, window="expanding", step=step, eigenvalues=12)
@@ -145,7 +142,7 @@ def test_expanding_and_shrinking_windows(rng, step):
     np.testing.assert_allclose(forward.eigenvalues[49], [*expected, np.nan, np.nan])
 
 
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_windows_are_never_all_in_memory(rng):
     data = field(rng, (24, 24, 12)).astype("f4")
     ebms.scan(data[:5, :5, :5], window=5)
@@ -157,7 +154,7 @@ def test_windows_are_never_all_in_memory(rng):
     assert peak - reserved < 20 * 20 * 8 * 125 * 10 * 8 / 10
 
 
-@some_in_doubt
+@may_warn("doubtful_items")
 def test_a_window_view_is_a_stack_like_any_other(rng):
     series = field(rng, (70,))
     scan = ebms.scan(sliding_window_view(series, 60, axis=0).swapaxes(1, 2))
