@@ -137,7 +137,7 @@ def real_stacks(items=400):
 def scan():
     run = partial(ebms.scan, progress=False, workers=1)
     for name, stack, scale in real_stacks():
-        gaps = np.where(rng.random(stack.shape) < 0.03, np.nan, stack)[:40]
+        gaps = np.where(rng.random(stack.shape) < 0.03, np.nan, stack)
         base, default, equal, imputed = best(
             partial(floor, stack),
             partial(run, stack, scale=scale),
@@ -145,7 +145,7 @@ def scan():
             partial(run, gaps, scale=scale, missing="impute"),
             rounds=3,
         )
-        note = f"with 3% imputed {10 * imputed / base:.0f}"
+        note = f"with 3% imputed {imputed / base:.0f}"
         report(f"scan, {name}: time / floor", default / base, "<=", 5, note)
         report('    noise="equal"', equal / base, "<=", 1.5)
         grid = {"scale": [False, True], "noise": ["auto", "equal"], "rule": ["guarded", "paper"]}

@@ -125,14 +125,14 @@ def polychoric(
     """Correlations of an item with each earlier one, and their information: (2, item)."""
 
 def solve_packed(systems: Floats, ridge: Floats, sides: Floats, draw: bool) -> None:
-    """For each column, solve (A + diag(ridge)) x = side in place. `systems` holds the upper
-    triangles of the A, packed by rows, and is overwritten. The ridge is positive.
+    """For each matrix's columns, solve (A + diag(ridge)) x = side in place. `systems` holds the
+    upper triangles of the A, packed by rows, and is overwritten. The ridge is positive.
 
     With `draw`, white sides become draws whose covariance is the inverse of that matrix.
     """
 
 def packed_products(lines: Floats) -> Floats:
-    """Column i is the packed upper triangle of the outer product of lines[i]."""
+    """[b, :, i] is the packed upper triangle of the outer product of lines[b, i]."""
 
 def masked_difference(cells: Floats, gaps: NDArray[np.uint8], fitted: Floats) -> Floats:
     """Turns `fitted` into cells - fitted, with 0 at the gaps. Gives the columns' squared norms."""

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 import ebms
 from ebms._base import parallel
-from ebms._cleaning.impute import impute
+from ebms._cleaning import impute as imputing
 from ebms._cleaning.impute.draws import normals, seeds
 from ebms._cleaning.impute.observed import Observed
 from ebms.simulate import spiked
@@ -24,6 +24,10 @@ MASKS = {
 SHAPES = [(300, 24), (30, 240)]
 
 
+def impute(X, center):
+    return imputing.impute(X[None], center)[0]
+
+
 def masked(X, mask, rng):
     return np.where(MASKS[mask](rng, *X.shape), np.nan, X)
 
@@ -32,13 +36,17 @@ def masked(X, mask, rng):
 @pytest.mark.parametrize("for_rows", [False, True])
 def test_regressions_against_one_solve_each(rng, k, n, for_rows):
     gaps = rng.random((n, 23)) < np.linspace(0, 1.1, n)[:, None]
-    data = Observed(np.where(gaps, np.nan, 0), gaps, np.zeros(23), np.ones(23), True)
+    data = Observed(
+        np.where([gaps], np.nan, 0), gaps[None], np.zeros((1, 23)), np.ones((1, 23)), True
+    )
     lines = gaps if for_rows else gaps.T
     design, ridge = rng.normal(size=(lines.shape[1], k)), rng.uniform(0.1, 1, k)
     inverses = np.linalg.inv([design[~g].T @ design[~g] + np.diag(ridge) for g in lines])
     units = np.repeat(np.eye(k)[:, None], len(lines), axis=1)
     solved, roots = (
-        np.stack([data.solve(design, ridge, unit, for_rows, draw) for unit in units], axis=2)
+        np.dstack(
+            [data.solve(design[None], ridge[None], u[None], for_rows, draw)[0] for u in units]
+        )
         for draw in (False, True)
     )
     assert_allclose(solved, inverses, atol=1e-11)
@@ -50,6 +58,20 @@ def test_a_worker_stops_when_its_caller_has_left(three, rng, monkeypatch):
     stop.set()
     with pytest.raises(CancelledError):
         impute(masked(three, "random", rng), True)
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_stack_is_filled_as_its_matrices_are(rng, shape):
+    """They differ in rank, in their gaps and in having noise, so their plans part and meet."""
+    stack = np.array(
+        [
+            masked(spiked(*shape, [900.0] * rank, noise_sd=noise, seed=rng), mask, rng)
+            for rank, noise in ((0, 1), (1, 1), (3, 1), (3, 1e-9), (6, 1))
+            for mask in MASKS
+        ]
+    )
+    stack[6, :, 2] = 7
+    assert_allclose(imputing.impute(stack, True), [impute(X, True) for X in stack], atol=1e-6)
 
 
 def test_the_draws_are_white(rng):

@@ -68,4 +68,5 @@ def _drop_or_fill(data: Draft, source: RowSource, missing: str) -> None:
     if cells > MOSTLY_MISSING * values.size:
         data.note("mostly_missing", share=cells / values.size)
     data.observed = data.source
-    data.source = DenseSource(impute(values, source.centred), source.centred, data.source.epsilon)
+    whole = impute(values[None], source.centred)[0]
+    data.source = DenseSource(whole, source.centred, data.source.epsilon)

@@ -39,7 +39,7 @@ def filled(source: DenseSource) -> Iterator[Group]:
     plain = ~(gaps.all(axis=1).any(axis=1) | gaps.all(axis=2).any(axis=1))
     plain &= (shares > 0) & (shares <= MOSTLY_MISSING)
     if len(items := np.flatnonzero(plain & ~(np.abs(cells) > LARGEST_VALUE).any(axis=(1, 2)))):
-        whole = np.array([impute(cells[item], source.centred) for item in items])
+        whole = impute(cells[items], source.centred)
         note = _diagnose("missing_imputed", count=gaps[items].sum(), share=shares[items].mean())
         completed = DenseSource(whole, source.centred, source.epsilon)
         yield Group(items, completed, source.take(items), (note,))

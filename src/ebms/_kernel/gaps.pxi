@@ -46,50 +46,58 @@ cdef void eliminate(double *line, double *x, const double *ridge, ptrdiff_t k, p
             later[i] *= pivot[i]
 
 
-def solve_packed(double[:, ::1] systems, const double[::1] ridge, double[:, ::1] sides, bint draw):
-    cdef ptrdiff_t start = 0, k = ridge.shape[0], total = sides.shape[1]
-    require(sides.shape[0] == k > 0 and systems.shape[0] == k * (k + 1) // 2
-            and systems.shape[1] == total, "shapes disagree")
+def solve_packed(double[:, :, ::1] systems, const double[:, ::1] ridge, double[:, :, ::1] sides,
+                 bint draw):
+    cdef ptrdiff_t b, start, k = ridge.shape[1], total = sides.shape[2]
+    require(sides.shape[1] == k > 0 and systems.shape[1] == k * (k + 1) // 2
+            and systems.shape[2] == total
+            and systems.shape[0] == ridge.shape[0] == sides.shape[0], "shapes disagree")
     with nogil:
-        while start < total:
-            eliminate(&systems[0, start], &sides[0, start], &ridge[0], k,
-                      min(SYSTEMS_AT_ONCE, total - start), total, draw)
-            start += SYSTEMS_AT_ONCE
+        for b in range(sides.shape[0]):
+            start = 0
+            while start < total:
+                eliminate(&systems[b, 0, start], &sides[b, 0, start], &ridge[b, 0], k,
+                          min(SYSTEMS_AT_ONCE, total - start), total, draw)
+                start += SYSTEMS_AT_ONCE
 
 
-def masked_difference(const double[:, ::1] cells, const unsigned char[:, ::1] gaps,
-                      double[:, ::1] fitted):
-    cdef ptrdiff_t i, j, n = cells.shape[0], p = cells.shape[1]
-    require(gaps.shape[0] == fitted.shape[0] == n and gaps.shape[1] == fitted.shape[1] == p > 0,
-            "shapes disagree")
-    result = np.zeros(p)
-    cdef double[::1] sums = result
-    cdef double *squares = &sums[0]
+def masked_difference(const double[:, :, ::1] cells, const unsigned char[:, :, ::1] gaps,
+                      double[:, :, ::1] fitted):
+    cdef ptrdiff_t b, i, j, count = cells.shape[0], n = cells.shape[1], p = cells.shape[2]
+    require(gaps.shape[0] == fitted.shape[0] == count and gaps.shape[1] == fitted.shape[1] == n
+            and gaps.shape[2] == fitted.shape[2] == p > 0, "shapes disagree")
+    result = np.zeros((count, p))
+    cdef double[:, ::1] sums = result
+    cdef double *squares
     cdef double *out
     cdef const double *row
     cdef const unsigned char *absent
     cdef double left
     with nogil:
-        for i in range(n):
-            out, row, absent = &fitted[i, 0], &cells[i, 0], &gaps[i, 0]
-            for j in range(p):
-                out[j] = left = (row[j] - out[j]) * (1 - absent[j])
-                squares[j] += left * left
+        for b in range(count):
+            squares = &sums[b, 0]
+            for i in range(n):
+                out, row, absent = &fitted[b, i, 0], &cells[b, i, 0], &gaps[b, i, 0]
+                for j in range(p):
+                    out[j] = left = (row[j] - out[j]) * (1 - absent[j])
+                    squares[j] += left * left
     return result
 
 
-def packed_products(const double[:, :] lines):
-    cdef ptrdiff_t a, c, i, place = 0, k = lines.shape[1], m = lines.shape[0]
-    result = np.empty((k * (k + 3) // 2, m))  # the last k rows hold the lines, transposed
-    cdef double[:, ::1] out = result
+def packed_products(const double[:, :, :] lines):
+    cdef ptrdiff_t a, b, c, i, place, m = lines.shape[1], k = lines.shape[2]
+    result = np.empty((lines.shape[0], k * (k + 3) // 2, m))  # the lines go in the last k rows
+    cdef double[:, :, ::1] out = result
     cdef ptrdiff_t size = k * (k + 1) // 2
     with nogil:
-        for i in range(m):
+        for b in range(lines.shape[0]):
+            for i in range(m):
+                for a in range(k):
+                    out[b, size + a, i] = lines[b, i, a]
+            place = 0
             for a in range(k):
-                out[size + a, i] = lines[i, a]
-        for a in range(k):
-            for c in range(a, k):
-                for i in range(m):
-                    out[place, i] = out[size + a, i] * out[size + c, i]
-                place += 1
-    return result[:size]
+                for c in range(a, k):
+                    for i in range(m):
+                        out[b, place, i] = out[b, size + a, i] * out[b, size + c, i]
+                    place += 1
+    return result[:, :size]

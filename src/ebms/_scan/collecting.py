@@ -11,7 +11,7 @@ import numpy as np
 
 from . import running
 from .checkpoint import Checkpoint, NoCheckpoint
-from .items import Pace, Work
+from .items import Work
 from .worker import Outcome, Request, scan_piece
 
 
@@ -19,12 +19,11 @@ def collect(
     work: Work, request: Request, path: Any, workers: int, executor: Any, bar: Any
 ) -> Outcome:
     saved = NoCheckpoint() if path is None else Checkpoint(path, work, request)
-    pace = Pace(any(cell.missing == "impute" for cell in request.cells), saved.lengths)
     places: list[tuple[slice, ...] | None] = []
     outcomes: dict[int, Outcome] = {}
 
     def jobs() -> Iterator[running.Job]:
-        for number, (block, where, windows) in enumerate(work.pieces(pace)):
+        for number, (block, where, windows) in enumerate(work.pieces(saved.lengths)):
             places.append(where)
             task = partial(scan_piece, request, windows)
             yield running.Job(saved.guarded(number, task, windows), block)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,28 +12,17 @@ import numpy as np
 from .._base import arguments as check
 from .._inputs.table import Table, check_known_shape, is_instance
 from .labelled import Grid, Names
-from .windows import TILE_WINDOWS, Axis, Tile, Tiling, checked_mask, whole_lanes
+from .windows import Axis, Tile, Tiling, checked_mask, whole_lanes
 
 CHUNK_CELLS = 2**20
 CHUNK_ITEMS = 256
 FIRST_ITEMS = 16  # a list starts with small chunks, so that even a short one is shared and saved
 
+Resumed = Sequence[int]  # the lengths of a list's first chunks, as a checkpoint has them
+
 
 class Skipped:
     """Stands in a list for an item that is to get neither an answer nor an error."""
-
-
-class Pace(NamedTuple):
-    slow: bool = False  # items may take far longer than their eigenvalues
-    resumed: Sequence[int] = ()  # the lengths of a list's first chunks, as a checkpoint has them
-
-    @property
-    def items(self) -> int:
-        return FIRST_ITEMS if self.slow else CHUNK_ITEMS
-
-    @property
-    def cells(self) -> int:
-        return CHUNK_CELLS // 8 if self.slow else CHUNK_CELLS
 
 
 class Windows(NamedTuple):
@@ -52,7 +40,7 @@ class Piece(NamedTuple):
 
 
 class Work(NamedTuple):
-    pieces: Callable[[Pace], Iterator[Piece]]
+    pieces: Callable[[Resumed], Iterator[Piece]]
     shape: tuple[int, ...] | None  # None until a generator has ended
     names: Names = Names()
     item_shape: tuple[int, ...] | None = None  # of a stack's items, or of a full window
@@ -72,7 +60,7 @@ def of_stack(data: Any) -> Work:
         raise ValueError(f"data has dtype {data.dtype}: convert it to numbers.")
     *leading, n, p = data.shape
     check.check_shape(n, p)
-    work = Work(lambda pace: map(Piece, stack_chunks(data, pace)), tuple(leading), Names(), (n, p))
+    work = Work(lambda old: map(Piece, stack_chunks(data, old)), tuple(leading), Names(), (n, p))
     if not is_instance(data, "dask.array", "Array"):
         return work
     from dask.array.core import slices_from_chunks
@@ -86,7 +74,7 @@ def of_stack(data: Any) -> Work:
 def of_list(matrices: Iterable[Any], length: int | None, copy: bool = False) -> Work:
     drawn = map(_snapshot, matrices) if copy else matrices
     shape = None if length is None else (length,)
-    return Work(lambda pace: map(Piece, _list_chunks(drawn, pace)), shape)
+    return Work(lambda old: map(Piece, _list_chunks(drawn, old)), shape)
 
 
 def of_pairs(pairs: Iterable[tuple[Any, Any]], length: int | None, names: Any = ()) -> Work:
@@ -102,11 +90,10 @@ def of_pairs(pairs: Iterable[tuple[Any, Any]], length: int | None, names: Any = 
 
 def of_windows(grid: Grid, axes: Sequence[Axis], mask: Any, least: int) -> Work:
     *leading, p = grid.values.shape
-    tiled = partial(Tiling, axes, p, checked_mask(grid.names.aligned(mask), tuple(leading)))
-    window = tiled().window
+    tiling = Tiling(axes, p, checked_mask(grid.names.aligned(mask), tuple(leading)))
+    window = tiling.window
 
-    def pieces(pace: Pace) -> Iterator[Piece]:
-        tiling = tiled(pace.items if pace.slow else TILE_WINDOWS)
+    def pieces(_: Resumed) -> Iterator[Piece]:
         for tile, block in zip(tiling, tiling.blocks(grid.values), strict=True):
             yield Piece(block, tile.owned, Windows(tile, least, grid.like))
 
@@ -115,11 +102,11 @@ def of_windows(grid: Grid, axes: Sequence[Axis], mask: Any, least: int) -> Work:
     return Work(pieces, tuple(leading), grid.names, (math.prod(window), p), lazy, layout, True)
 
 
-def stack_chunks(data: Any, pace: Pace) -> Iterator[Any]:
+def stack_chunks(data: Any, resumed: Resumed = ()) -> Iterator[Any]:
     *leading, n, p = data.shape
-    total, step = math.prod(leading), min(pace.items, whole_lanes(pace.cells // max(n * p, 1)))
+    total, step = math.prod(leading), min(CHUNK_ITEMS, whole_lanes(CHUNK_CELLS // max(n * p, 1)))
     if step <= 1 or not isinstance(data, np.ndarray):
-        yield from _list_chunks((data[index] for index in np.ndindex(*leading)), pace)
+        yield from _list_chunks((data[index] for index in np.ndindex(*leading)), resumed)
         return
     for start in range(0, total, step):
         if len(leading) == 1:
@@ -134,16 +121,16 @@ def _snapshot(matrix: Any) -> Any:
     return deepcopy(matrix) if in_memory and not isinstance(matrix, np.memmap) else matrix
 
 
-def _list_chunks(matrices: Iterable[Any], pace: Pace) -> Iterator[list[Any]]:
+def _list_chunks(matrices: Iterable[Any], resumed: Resumed) -> Iterator[list[Any]]:
     chunk, cells, given = [], 0, 0
-    lengths = iter(pace.resumed)
+    lengths = iter(resumed)
     length = next(lengths, None)
     try:
         for matrix in matrices:
             chunk.append(matrix)
             values = matrix.values if isinstance(matrix, Table) else matrix
             cells += math.prod(getattr(values, "shape", (CHUNK_CELLS // 32,)))
-            full = cells >= pace.cells or len(chunk) == min(max(given, FIRST_ITEMS), pace.items)
+            full = cells >= CHUNK_CELLS or len(chunk) == min(max(given, FIRST_ITEMS), CHUNK_ITEMS)
             if full if length is None else len(chunk) == length:
                 ready, chunk, cells, length = chunk, [], 0, next(lengths, None)
                 given += len(ready)

@@ -13,7 +13,7 @@ from .._inputs.published import as_covariance
 from .._inputs.table import Table, is_instance, is_sliceable, is_sparse
 from .._settings import Settings
 from . import from_pandas, from_xarray, items
-from .items import Pace, Piece, Work
+from .items import Piece, Resumed, Work
 from .labelled import as_grid, is_labelled
 from .windows import axes_for
 
@@ -101,9 +101,9 @@ def as_covariances(work: Work, n_samples: Any) -> Work:
         except ValueError as error:
             return error
 
-    def pieces(pace: Pace) -> Iterator[Piece]:
+    def pieces(resumed: Resumed) -> Iterator[Piece]:
         places = itertools.count()
-        for piece in work.pieces(pace):
+        for piece in work.pieces(resumed):
             yield Piece([table(next(places), matrix) for matrix in piece.block])
 
     return work._replace(pieces=pieces, item_shape=None)

@@ -15,7 +15,7 @@ from .._report import Kept
 from .._report import records as records_of
 from .._run import run
 from .._settings import ONE_BY_ONE, Settings
-from .items import CHUNK_CELLS, Pace, Skipped, Windows, stack_chunks
+from .items import CHUNK_CELLS, Skipped, Windows, stack_chunks
 
 
 class Request(NamedTuple):
@@ -53,7 +53,7 @@ def scan_piece(request: Request, windows: Windows | None, block: Any) -> Outcome
     if isinstance(block, list):
         return _scan_chunk(request, block)
     outcome, start = request.blank(int(np.prod(block.shape[:-2]))), 0
-    for chunk in stack_chunks(block, Pace()):  # the block of a Dask array can be of any size
+    for chunk in stack_chunks(block):  # the block of a Dask array can be of any size
         outcome.put(np.arange(start, start := start + len(chunk)), _scan_chunk(request, chunk))
     return outcome
 

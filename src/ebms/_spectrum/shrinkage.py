@@ -18,7 +18,9 @@ def noise_variance(values: Floats, counts: Ints | int, dof: int, features: int) 
     return np.asarray((values * left).sum(axis=-1) / cells)
 
 
-def shrinkage(values: Floats, variance: Floats | float, dof: int, features: int) -> Floats:
+def shrinkage(
+    values: Floats, variance: Floats | float, dof: Ints | int, features: Ints | int
+) -> Floats:
     """The factor, from 0 to 1, by which to multiply each singular value.
 
     It is sqrt((1 - upper / value) (1 - lower / value)), with the edges of the noise's spectrum

@@ -13,19 +13,22 @@ from . import low_rank, regression
 from .observed import Observed
 
 
-def impute(values: Floats, centred: bool) -> Floats:
-    """Every row and every column must have an observed cell."""
-    gaps = np.isnan(values, order="C")
-    completed = regression.completed(values, gaps, centred)
-    if completed is not None:
-        return completed
-    low, high = np.fmin.reduce(values), np.fmax.reduce(values)
-    varying = high > low
-    if varying.sum() < 2:
-        return np.where(gaps, low / 2 + high / 2, values)
-    if varying.all():
-        return low_rank.completed(Observed(values, gaps, low, high, centred))
-    part = impute(values[:, varying], centred)
-    completed = np.tile(low, (len(values), 1))
-    completed[:, varying] = part
-    return completed
+def impute(stack: Floats, centred: bool) -> Floats:
+    """Every row and every column of each matrix must have an observed cell."""
+    gaps, found = np.isnan(stack, order="C"), {}
+    low, high = np.fmin.reduce(stack, axis=1), np.fmax.reduce(stack, axis=1)
+    for item, (values, varying) in enumerate(zip(stack, high > low, strict=True)):
+        if (completed := regression.completed(values, gaps[item], centred)) is not None:
+            found[item] = completed
+        elif varying.sum() < 2:
+            found[item] = np.where(gaps[item], low[item] / 2 + high[item] / 2, values)
+        elif not varying.all():
+            part = impute(values[None, :, varying], centred)[0]
+            found[item] = np.tile(low[item], (len(values), 1))
+            found[item][:, varying] = part
+    if not found:
+        return low_rank.completed(Observed(stack, gaps, low, high, centred))
+    if rest := [item for item in range(len(stack)) if item not in found]:
+        data = Observed(stack[rest], gaps[rest], low[rest], high[rest], centred)
+        found.update(zip(rest, low_rank.completed(data), strict=True))
+    return found[0][None] if len(stack) == 1 else np.array([found[i] for i in range(len(stack))])

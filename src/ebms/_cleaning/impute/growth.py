@@ -11,7 +11,7 @@ from ..._base import parallel
 from ..._base.typing import Floats
 from ..._spectrum.shrinkage import shrinkage
 from .factors import Factors, pooled, row_freedom
-from .observed import Observed
+from .observed import Observed, flip, spans, total
 
 MARGIN = 0.05  # over the edge of the noise, or less for few columns, where signal hides easily
 STEP = 1.25  # a smaller ratio of neighbouring eigenvalues marks no end of a group
@@ -29,17 +29,14 @@ class Growth(NamedTuple):
 
 def row_levels(data: Observed, fit: Factors) -> Floats:
     """Each row's noise, as a standard deviation relative to the others'."""
-    squares = np.einsum("ij,ij,j->i", data.residual, data.residual, fit.weights**2)
+    squares = np.einsum("bij,bij,bj->bi", data.residual, data.residual, fit.weights**2)
     dof = row_freedom(data, fit)
-    levels, known = np.ones(data.n), dof > 2  # in other rows the residual is mostly the ridge's
-    if known.any():
-        squares, dof = squares[known], dof[known]
-        found = np.exp(pooled(np.log(np.maximum(squares / dof, 1e-12)), dof))
-        levels[known] = np.sqrt(found * dof.sum() / (found @ dof))
-    return levels
+    dof[dof <= 2] = 0  # in such rows the residual is mostly the ridge's
+    found = np.exp(pooled(np.log(np.maximum(squares / dof.clip(1), 1e-12)), dof))
+    return np.where(dof > 0, np.sqrt(found * total(dof) / (total(found * dof) + 1e-300)), 1)
 
 
-def grown(data: Observed, fit: Factors) -> Growth | None:
+def grown(data: Observed, fit: Factors) -> list[Growth | None]:
     """Overwrites the residual.
 
     Signal that is not yet fitted leaks through the gaps as uneven noise, which can pass for weaker
@@ -47,56 +44,58 @@ def grown(data: Observed, fit: Factors) -> Growth | None:
     as it is shrunk to little.
     """
     n, p = data.n - data.centred - fit.rank, data.p - fit.rank
-    short = min(n, p) + fit.rank
-    most = min(int(IDENTIFIED * data.share * short) - fit.rank, min(n, p) - 1)
-    if most < 1:
-        return None
+    m, short = min(n, p), min(n, p) + fit.rank
+    most = np.minimum((IDENTIFIED * data.share * short).astype(int) - fit.rank, m - 1)
+    if most.max() < 1:
+        return [None] * len(most)
     rows, columns = _balanced(data, fit)
     rows /= row_levels(data, fit)
     even = data.residual
-    even *= columns * fit.weights
-    even *= rows[:, None]
-    gram = _gram(even if n >= p else even.T)[None]
+    even *= (columns * fit.weights)[:, None]
+    even *= rows[..., None]
+    gram = _gram(even if n >= p else flip(even))
     spectrum, band = _core.tridiagonalise(gram)
-    values = np.maximum(spectrum[0, : min(n, p)], RESOLVED * spectrum[0, 0] + 1e-300)
+    values = np.maximum(spectrum[:, :m], RESOLVED * spectrum[:, :1] + 1e-300)
 
-    a, b = np.sqrt(n - np.arange(most + 1)), np.sqrt(p - np.arange(most + 1))
-    variances = values[::-1].cumsum()[::-1][: most + 1] / (a * b) ** 2
+    places = np.arange(m)
+    a, b = np.sqrt(n - places), np.sqrt(p - places)
+    variances = values[:, ::-1].cumsum(axis=1)[:, ::-1] / (a * b) ** 2
     limits = variances * (a + b) ** 2 * (1 + MARGIN * min(short / 50, 1))
-    clear = int(np.flatnonzero(values[:most] > limits[:most]).max(initial=-1)) + 1
-    if clear == 0:
-        return None
-    steps = values[:clear] / values[1 : clear + 1]
-    marked = bool(steps.max() > STEP)
-    count = int(steps.argmax()) + 1 if marked else min(clear, 3 + fit.rank // 2)
+    clear = ((places + 1) * ((values > limits) & (places < most))).max(axis=1)
+    if not clear.any():
+        return [None] * len(most)
+    steps = values[:, :-1] / values[:, 1:] * (places[:-1] < clear[:, None])
+    marked = steps.max(axis=1) > STEP
+    counts = np.where(marked, steps.argmax(axis=1) + 1, np.minimum(clear, 3 + fit.rank // 2))
 
-    axes = _core.leading_vectors(gram, band, spectrum, np.array([count]), count)[0].T
-    axes = (axes if n >= p else even.T @ axes) / columns[:, None]
-    axes = np.linalg.qr(axes - fit.axes @ (fit.axes.T @ axes))[0]
-    factors = shrinkage(values[:count], variances[count], n - count + 1, p - count + 1)
-    wider = fit._replace(
-        scores=np.hstack([fit.scores, np.zeros((data.n, count))]),
-        sizes=np.append(fit.sizes, np.zeros(count)),
-        axes=np.hstack([fit.axes, axes]),
-        ridge=np.append(fit.ridge, data.share * (1 / factors.clip(0.1, 1 - 1e-6) - 1)),
-        slope=np.hstack([fit.slope, even @ (axes / columns[:, None]) / rows[:, None]]),
-    )
-    return Growth(wider, marked or values[0] > FAR * limits[0])
+    axes = flip(_core.leading_vectors(gram, band, spectrum, counts, counts.max()))
+    axes = (axes if n >= p else flip(even) @ axes) / columns[..., None]
+    axes = np.linalg.qr(axes - fit.axes @ (flip(fit.axes) @ axes))[0]
+    under, spent = variances[np.arange(len(counts)), counts], counts[:, None] - 1
+    factors = shrinkage(values[:, : counts.max()], under, n - spent, p - spent)
+    slope = even @ (axes / columns[..., None]) / rows[..., None]
+    ridge = data.share * (1 / factors.clip(0.1, 1 - 1e-6) - 1)
+    added = zip(fit[3:], (0 * slope, axes, slope, ridge, 0 * ridge), strict=True)
+    wider = Factors(*fit[:3], *(np.concatenate(pair, axis=-1) for pair in added))
+    marked |= values[:, 0] > FAR * limits[:, 0]
+    return [
+        Growth(wider.one(item, slice(fit.rank + count)), marked[item]) if count else None
+        for item, count in enumerate(counts)
+    ]
 
 
 def _gram(items: Floats) -> Floats:
-    gram = np.zeros((items.shape[1],) * 2)
-    for start in range(0, len(items), ITEMS_AT_ONCE):
+    gram = np.zeros((len(items), items.shape[2], items.shape[2]))
+    for span in spans(items.shape[1], ITEMS_AT_ONCE):
         parallel.checkpoint()
-        block = items[start : start + ITEMS_AT_ONCE]
-        gram += block.T @ block
+        gram += flip(items[:, span]) @ items[:, span]
     return gram
 
 
 def _balanced(data: Observed, fit: Factors) -> tuple[Floats, Floats]:
     """Factors that give all rows, and all columns, an equal share of the observed cells' noise."""
     room = np.maximum(row_freedom(data, fit), 1) / np.maximum(data.in_row, 1)
-    columns = np.ones(data.p)
+    columns = np.ones_like(fit.mean)
     for _ in range(BALANCINGS):
         rows = data.p / np.maximum(data.by_row(columns), 1e-9)
         columns = data.n / data.by_column(rows)
