@@ -130,9 +130,10 @@ class SparseSource(RowSource):
         self, weight: Floats, basis: Floats, digest: Callable[[Floats, Floats], Digest]
     ) -> list[Digest]:
         s, m = self._parts(weight, 100)
-        items, short, long = (s, m, self.rows) if self.tall else (s.T.tocsr(), self.rows, m)
-        axes = basis[0].T
-        step, digests = max(256, CELLS_AT_ONCE // axes.shape[1]), []
+        items, short, long = (s, m, self.rows) if self.tall else (s.T, self.rows, m)
+        items = items if self.truncated else items.tocsr()  # a copy, whose rows are quick to slice
+        axes, stored = basis[0].T, s.nnz // len(long)
+        step, digests = max(256, CELLS_AT_ONCE // max(axes.shape[1], stored)), []
         for start in range(0, items.shape[0], step):
             block, r, lag = items[start : start + step], long[start : start + step], 0.0
             scores = block @ axes - np.outer(r, short @ axes)
