@@ -19,11 +19,11 @@ GAPS |= {"#N/A", "#NA", "#N/A N/A", "1.#IND", "-1.#IND", "1.#QNAN", "-1.#QNAN"}
 DOUBTFUL_GAP = re.compile(
     r"(?i)[.?*_–—-]+|\.[a-z]|#\w.*[!?]|n[./]?[ad]\.?|missing|b\.?d\.?l?\.?|<\s?lo[dq]|\\N"
 )
-# Meant as a number but not readable as one: 1,5 among points, $3, 12%, <0.1, 4 kg, .45**, 1D+03.
+# Meant as a number but not readable as one: 1,5 among points, $3, 12%, <0.1, 4 kg, .45**.
 # Four numbers between points are a network address.
 DRESSED = re.compile(
     r"""(?x) (?!\d+ (\.\d+){3} $) [^\w\s\#]? \s? [$€£¥]? \s? -?
-    (\d+ ([.,'’\s]\d{3})*)? [.,．，]? \d+ (([eE][-+−]? | [dD][-+]) \d+)?
+    (\d+ ([.,'’\s]\d{3})*)? [.,．，]? \d+ ([eE][-+−]? \d+)?
     \)? -? (\s? [%$€£¥] | \*+ | \s [^\W\d]\S{0,4})? | -? \d+ [.,] \d+ \D{1,4}"""
 )
 CODE = re.compile(r"0\d+|\d{16,}")  # digits that a float would not give back
@@ -32,13 +32,13 @@ _GROUPING = " \u00a0\u202f\u2009'’"
 
 def _numeral(mark: str, group: str) -> re.Pattern[str]:
     whole = rf"\d++|[1-9]\d{{0,2}}(?:[{group}{_GROUPING}]\d{{3}})+"
-    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+−]?\d+)?"
-    signed = rf"[-+−–]?(?:{digits}|(?i:inf|infinity))|\({digits}\)|{digits}-"
+    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:(?:[eE][-+−]?|[dD][-+])\d+)?"
+    signed = rf"[-+−–－＋]?(?:{digits}|(?i:inf|infinity))|\({digits}\)|{digits}-"
     return re.compile(rf"(?![A-HJ-Za-hj-z])(?:{signed})")  # most labels fail at their first letter
 
 
 # By decimal mark. Under "", for a file that leaves it open, a number with a comma stays a word.
-_NUMERALS = {".": _numeral(".", ","), ",": _numeral(",", "."), "": _numeral(".", "")}
+_NUMERALS = {".": _numeral(".．", ","), ",": _numeral(",", "."), "": _numeral(".．", "")}
 
 
 def is_numeral(word: str) -> bool:
@@ -52,7 +52,7 @@ def mostly(words: Sequence[str], *patterns: re.Pattern[str]) -> bool:
 def to_numbers(words: Any, decimal: str, negative_brackets: bool = False) -> Floats:
     """NaN for each word that is not a number."""
     mark, other = ",." if decimal == "," else ".,"
-    plain = str.maketrans("−–" + mark, "--.", "()" + other + _GROUPING)
+    plain = str.maketrans("−–－＋．dD" + mark, "---+.ee.", "()" + other + _GROUPING)
     numbers = np.full(len(words), np.nan)
     for i in compress(range(len(words)), map(_NUMERALS[decimal].fullmatch, words)):
         if (word := words[i])[0] != "(" or negative_brackets:
