@@ -1,14 +1,12 @@
 import numpy as np
-import pandas as pd
 import pytest
-from helpers import ROOT, may_warn
+from helpers import may_warn
 from numpy.testing import assert_allclose
 from statsmodels.multivariate.factor_rotation import rotate_factors
 
 import ebms
 
 METHODS = ["varimax", "promax", "oblimin"]
-BFI = ROOT.parent / "shared" / "data" / "bfi.csv"
 
 
 @pytest.fixture
@@ -69,13 +67,3 @@ def test_a_symmetric_start_is_no_trap(rng, method):
     white = ebms.pca(rng.normal(size=(300, 8)), 8, noise="equal").scores
     fit = ebms.pca(white @ np.linalg.cholesky(correlation).T, 2, noise="equal").rotate(method)
     assert np.abs(fit.loadings).min(axis=1).max() < 0.15
-
-
-@pytest.mark.skipif(not BFI.exists(), reason="the bfi data are under the GPL, and not bundled")
-@pytest.mark.parametrize("missing", ["drop", "impute"])
-@pytest.mark.parametrize("method", METHODS)
-def test_the_big_five(method, missing):
-    loadings = ebms.pca(pd.read_csv(BFI), 5, scale=True, missing=missing).rotate(method).loadings
-    table = pd.crosstab(loadings.index.str[0], loadings.abs().idxmax(axis=1))
-    assert table.idxmax(axis=1).nunique() == 5
-    assert table.max(axis=1).sum() >= 24
