@@ -95,16 +95,20 @@ def grid():
 
 def select():
     targets = {
-        (70, 50): 30,
+        (70, 50): 3,
+        (200, 20): 6,
         (2000, 200): 2,
-        (100, 20_000): 3.5,
+        (100, 20_000): 1.5,
         (5000, 500): 1.3,
         (100_000, 100): 1.3,
     }
     for (n, p), target in targets.items():
         against_the_floor(f"select, {n} x {p}", (draw(n, p) for _ in range(7)), target)
-    uneven = (draw(2000, 200, np.geomspace(0.5, 2, 200)) for _ in range(7))
-    against_the_floor("select, uneven noise, 2000 x 200", uneven, 3.5)
+    small, large = best(*(partial(ebms.select, draw(n, 100)) for n in (100_000, 1_000_000)))
+    report("select, ten times the rows: time ratio", large / small, "<=", 11)
+    for n, p, target in (2000, 200, 3.5), (200, 20, 14):
+        uneven = [draw(n, p, np.geomspace(0.5, 2, p)) for _ in range(7)]
+        against_the_floor(f"select, uneven noise, {n} x {p}", uneven, target)
     cells = np.log1p(ebms.datasets.load_blood_cells().data)
     against_the_floor("select, blood cells, 700 x 765", [cells], 3.5)
 

@@ -9,6 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from helpers import may_warn
 from scipy.spatial.distance import pdist, squareform
 
 import ebms
@@ -164,9 +165,7 @@ def test_the_report_names_what_was_set_aside(run):
         assert text in out
 
 
-@pytest.mark.filterwarnings(
-    "ignore:.(edge_of_phi_grid|no_clear_gap|noise_unmodelled)"
-)  # so narrow a phi
+@may_warn("edge_of_phi_grid", "no_clear_gap", "noise_unmodelled")  # so narrow a phi
 def test_options_reach_select(run):
     flags = "--rule paper --scale --no-center --noise unequal --missing drop --max-components 4"
     flags += " --phi 0.1,0.2"

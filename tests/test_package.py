@@ -85,4 +85,4 @@ def test_the_readme_shows_real_output(capsys):
         else:
             for part in text.split("[...]\n"):
                 assert part in printed
-    assert [kind for kind, _ in blocks].count("text") >= 1
+    assert [kind for kind, _ in blocks].count("text") == 1
