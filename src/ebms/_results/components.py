@@ -250,10 +250,8 @@ class Components(Stored):
     @property
     def _monitor(self) -> monitoring.Monitor:
         basis, options = self._basis.turned(np.linalg.inv(self._turn).astype(float)), self._options
-        unit = (
-            basis.scale[basis.counted] if self.selection._ordinary else noise_levels(basis, False)
-        )
         ordinary = self.selection._ordinary
+        unit = basis.scale[basis.counted] if ordinary else noise_levels(basis, False)
         return monitoring.Monitor(
             basis, unit, options["center"], options["scale"] and ordinary, not ordinary
         )
