@@ -66,7 +66,10 @@ def test_a_spike_is_found_and_named_even_if_it_became_a_component():
     assert found.q.idxmax() == found.to_frame().q.idxmax() == "<s70>"
     assert found.contributions.loc["<s70>"].idxmax() == spectra.feature_names[40]
     assert "&lt;s70&gt;" in found.summary()._repr_html_()
-    assert found.plot().texts[0].get_text() == " <s70>"
+    influence = found.plot()
+    assert influence.texts[0].get_text() == " <s70>"
+    assert influence.get_xlim()[0] == influence.get_ylim()[0] == 0
+    assert influence.get_ylim()[1] > 1.2 * found.q.max() / found.q_limit
     assert_allclose(found.plot("chart").get_lines()[1].get_ydata(), found.q / found.q_limit)
     assert json.loads(json.dumps(found.to_dict(), allow_nan=False))["flagged"][70]
 

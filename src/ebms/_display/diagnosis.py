@@ -43,6 +43,11 @@ def summarise(result: Diagnosis) -> Blocks:
     )
 
 
+def _top(ratios: Any) -> float:
+    """The end of an axis that leaves room above the limit and the worst row."""
+    return 1.5 * float(np.max(ratios, initial=1, where=np.isfinite(ratios)))
+
+
 def plot(result: Diagnosis, what: str, ax: Any) -> Any:
     from . import style
     from .scan_axes import ruler
@@ -61,8 +66,12 @@ def plot(result: Diagnosis, what: str, ax: Any) -> Any:
         for i in worst[:4]:
             ax.annotate(f" {names[i]}", ratios[:, i], size=8, parse_math=False, usetex=False)
         ax.axvline(1, color=style.MUTED, lw=0.8)
-        ax.set_xscale("symlog", linthresh=1)
+        ax.set_xscale("symlog", linthresh=1, subs=range(2, 10))
+        ax.set_xlim(0, _top(ratios[0]))
+        ax.xaxis.set_major_formatter("{x:g}")
         style.label(ax, "Influence", "Q / limit", "T² / limit")
     ax.axhline(1, color=style.MUTED, lw=0.8)
-    ax.set_yscale("symlog", linthresh=1)
+    ax.set_yscale("symlog", linthresh=1, subs=range(2, 10))
+    ax.set_ylim(0, _top(ratios if what == "chart" else ratios[1]))
+    ax.yaxis.set_major_formatter("{x:g}")
     return ax
