@@ -65,7 +65,7 @@ def dependence(source: Source, rounded: bool) -> Dependence:
 
     rank, error = int(kept) - structural, singular[kept] / singular[kept - 1]
     relations, redundant = _relations(
-        axes[kept:], 1e-5 + 10 * error / np.sqrt(max(source.n, source.p))
+        axes[kept:].conj(), 1e-5 + 10 * error / np.sqrt(max(source.n, source.p))
     )
     lengths = np.count_nonzero(relations, axis=1)
     if 2 * rank <= source.size.short and (
@@ -79,11 +79,9 @@ def dependence(source: Source, rounded: bool) -> Dependence:
         return Dependence(rank=rank if is_exact else None)
     # A copy has two members; a total, mean or difference has one of the opposite sign.
     plain = lengths <= 2
-    if source.complex:
-        found = np.sort(redundant[plain] if plain.any() else redundant)
-        return Dependence(found, bool(plain.any()), rank) if is_exact else Dependence()
-    plain |= np.minimum((relations > 0).sum(axis=1), (relations < 0).sum(axis=1)) == 1
-    if not (is_exact or plain.any()):
+    if not source.complex:
+        plain |= np.minimum((relations > 0).sum(axis=1), (relations < 0).sum(axis=1)) == 1
+    if not is_exact and (source.complex or not plain.any()):
         return Dependence()
 
     sizes = source.moments.spread[0] if source.tall else np.linalg.norm(root, axis=0) + 1e-300
@@ -131,15 +129,15 @@ def _most_derived(root: Floats, relations: Floats, redundant: Ints, oddness: Flo
     Dropping t instead, from a relation c, turns P into A P A' with A = I - c e_t' / c_t.
     """
     kept = np.setdiff1d(np.arange(root.shape[1]), redundant)
-    inverse_root = np.zeros((root.shape[1], len(kept)))
+    inverse_root = np.zeros((root.shape[1], len(kept)), root.dtype)
     inverse_root[kept] = np.linalg.inv(np.linalg.qr(root[:, kept], mode="r"))
     for i, relation in enumerate(relations):
         members = np.flatnonzero(np.abs(relation) > 1e-5)
-        c, precision = relation[members], inverse_root[members] @ inverse_root[members].T
-        ratio, diagonal = c / c[:, None], np.diag(precision)
-        after = diagonal - 2 * ratio * precision + ratio**2 * diagonal[:, None]
+        c, precision = relation[members], inverse_root[members] @ inverse_root[members].conj().T
+        ratio, diagonal = c / c[:, None], np.diag(precision).real
+        after = diagonal - 2 * (ratio * precision).real + np.abs(ratio) ** 2 * diagonal[:, None]
         np.fill_diagonal(after, 1)
-        cost = np.log(np.maximum(after, 1e-300)).sum(axis=1) + np.log(c**2)
+        cost = np.log(np.maximum(after, 1e-300)).sum(axis=1) + np.log(np.abs(c) ** 2)
         # Proportional items tie: keep the one of the most ordinary size, and then the earliest.
         tied = np.flatnonzero(cost < cost.min() + 1e-3)[::-1]
         best = tied[np.argmax(oddness[members[tied]].round(6))]
