@@ -53,6 +53,15 @@ def test_every_road_and_any_phase(rng):
     np.testing.assert_allclose(ebms.scan(np.array([X, 1j * X])).probability, fit.posterior.max())
 
 
+@pytest.mark.parametrize("weights", [[2j], [0.5], [1, 1j, 1j - 1]])
+@pytest.mark.parametrize("place", [0, 30])
+def test_the_derived_column_goes_and_the_measured_ones_stay(rng, weights, place):
+    for _ in range(10):
+        X = signals(rng)
+        fit = ebms.select(np.insert(X, place, X[:, : len(weights)] @ weights, axis=1))
+        np.testing.assert_allclose(fit.eigenvalues, ebms.select(X).eigenvalues)
+
+
 def test_cleaning(rng):
     X = signals(rng)
     fit = ebms.select(np.c_[X, 2j * X[:, 0], np.full(120, 1j)][[*range(120), 0]])

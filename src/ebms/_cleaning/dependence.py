@@ -85,9 +85,7 @@ def dependence(source: Source, rounded: bool) -> Dependence:
         return Dependence()
 
     sizes = source.moments.spread[0] if source.tall else np.linalg.norm(root, axis=0) + 1e-300
-    derived = _most_derived(
-        root, relations, redundant, np.abs(np.log(sizes) - np.median(np.log(sizes)))
-    )
+    derived = _most_derived(root, relations, redundant, sizes)
     low_rank = 4 * rank <= 3 * source.size.short and lengths.min() > rank
     # Interpolation also gives many short relations, but leaves no column as it was measured.
     if is_exact and np.count_nonzero(lengths > 2) > max(8, source.size.short / 5):
@@ -122,7 +120,7 @@ def _relations(null_space: Floats, negligible: float) -> tuple[Floats, Ints]:
     return relations, pivots.astype(np.intp)
 
 
-def _most_derived(root: Floats, relations: Floats, redundant: Ints, oddness: Floats) -> Ints:
+def _most_derived(root: Floats, relations: Floats, redundant: Ints, sizes: Floats) -> Ints:
     """From each relation, drop the item that leaves the others' noise most nearly independent.
 
     That minimises sum_j log P_jj - log det P, with P the inverse Gram matrix of what is kept.
@@ -131,6 +129,10 @@ def _most_derived(root: Floats, relations: Floats, redundant: Ints, oddness: Flo
     kept = np.setdiff1d(np.arange(root.shape[1]), redundant)
     inverse_root = np.zeros((root.shape[1], len(kept)), root.dtype)
     inverse_root[kept] = np.linalg.inv(np.linalg.qr(root[:, kept], mode="r"))
+    # An item's noise, the part that the others leave, is its size over |root_j| sqrt(P_jj).
+    norms = np.linalg.norm(root, axis=0)
+    inflation = norms * np.linalg.norm(inverse_root, axis=1)
+    ordinary = np.median(np.log(sizes[kept] / inflation[kept]))
     for i, relation in enumerate(relations):
         members = np.flatnonzero(np.abs(relation) > 1e-5)
         c, precision = relation[members], inverse_root[members] @ inverse_root[members].conj().T
@@ -138,9 +140,10 @@ def _most_derived(root: Floats, relations: Floats, redundant: Ints, oddness: Flo
         after = diagonal - 2 * (ratio * precision).real + np.abs(ratio) ** 2 * diagonal[:, None]
         np.fill_diagonal(after, 1)
         cost = np.log(np.maximum(after, 1e-300)).sum(axis=1) + np.log(np.abs(c) ** 2)
-        # Proportional items tie: keep the one of the most ordinary size, and then the earliest.
+        # Proportional items tie: keep the one with the most ordinary noise, then the earliest.
         tied = np.flatnonzero(cost < cost.min() + 1e-3)[::-1]
-        best = tied[np.argmax(oddness[members[tied]].round(6))]
+        noise = sizes[members[tied]] / (norms[members] * np.sqrt(diagonal)).max()
+        best = tied[np.argmax(np.abs(np.log(noise) - ordinary).round(6))]
         redundant[i] = t = members[best]
         inverse_root[members] -= np.outer(c / c[best], inverse_root[t])
         later = relations[i + 1 :]
