@@ -20,7 +20,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import scanpy as sc
-from sklearn.metrics import adjusted_rand_score
 
 import ebms
 
@@ -71,16 +70,16 @@ _ = sc.pl.pca(adata, color="family", title="Known families", ax=axes[1], size=30
 # %%
 # How many should the neighbours use?
 # -----------------------------------
-# The adjusted Rand index says how well the clusters agree with the ten kinds in the labels: 1 is
-# full agreement, and 0 is chance. Two components are too few. The detectable ones do about as well
+# Clusters are built from each cell's nearest neighbours. So we ask how many of those have the same
+# label as the cell, out of ten kinds. Two components do worst. The detectable ones do about as well
 # as all 50, so the other components add little, and do little harm. That is why ebms stores 50 and
 # gives its counts as advice.
 agreement = {}
 for n_pcs in 2, advice["n_detectable"], 50:
     sc.pp.neighbors(adata, n_pcs=n_pcs)
-    sc.tl.leiden(adata, flavor="igraph", n_iterations=2)
-    agreement[n_pcs] = adjusted_rand_score(cells.target, adata.obs["leiden"])
-    print(f"{n_pcs} components: {agreement[n_pcs]:.2f}")
+    cell, neighbour = adata.obsp["distances"].nonzero()
+    agreement[n_pcs] = np.mean(cells.target[cell] == cells.target[neighbour])
+    print(f"{n_pcs} components: {agreement[n_pcs]:.0%} of the neighbours are of the same kind")
 
 # %%
 # :doc:`../cells` covers highly variable genes, layers, and values that are normalised already.
