@@ -50,10 +50,17 @@ def test_drop_keeps_the_complete_rows(three, rng, form):
      (200, 20, [])],
 )  # fmt: skip
 def test_imputing_neither_invents_nor_loses_components(rng, design, share):
-    count = 200 if 1e4 in design[2] else 40  # the hardest design is right in 95% of draws
-    draws = [with_gaps(spiked(*design, seed=rng), share, rng) for _ in range(count)]
+    draws = [with_gaps(spiked(*design, seed=rng), share, rng) for _ in range(60)]
     scan = ebms.scan(draws, missing="impute", progress=False)
     assert np.mean(scan.n_components == len(design[2])) >= 0.9
+    assert np.mean(scan.n_detectable == len(design[2])) >= 0.8
+
+
+def test_a_dominant_component_of_wide_data_hides_no_others(rng):
+    spikes = [1e6, *[1500] * 7]
+    draws = [with_gaps(spiked(40, 300, spikes, seed=rng), 0.2, rng) for _ in range(10)]
+    scan = ebms.scan(draws, missing="impute", progress=False)
+    assert np.mean((scan.n_components == 8) & (scan.n_detectable == 8)) >= 0.8
 
 
 def test_imputing_keeps_the_noise_level_and_ignores_order(three, rng):

@@ -25,7 +25,7 @@ STILL, EXACT = 0.003, 1e-23  # a place's mean squared step: over its noise; wher
 MOST_ROUNDS = 200
 MOST_UNEVEN = 100  # ratio of a weight, or a level, to the usual one
 FARTHEST = 10  # deviations of a guess, beyond the sqrt(n) that complete data can reach
-MOST_MUTED = 4  # a line with a higher level is not weighted down any further
+LEAST_SAY = 0.01  # without noise, a level is only the error of the guesses, and must not mute
 CELLS_AT_ONCE = 2**17
 
 
@@ -115,8 +115,10 @@ def _spans(lines: Floats) -> Iterator[slice]:
 def _round(fit: Filling, centred: bool, tall: bool, turn: int) -> tuple[Filling, Bools]:
     """New guesses, in place; or draws, in the matrices that are done."""
     z, (count, n, p), by_place = fit.lines, fit.lines.shape, centred and tall
-    # Standardising the columns of wide data leaves some far noisier than others.
-    say = np.ones((count, n)) if tall else fit.levels.clip(1, MOST_MUTED) ** -2
+    # Standardising the columns of wide data leaves some far noisier than others. The noisiest can
+    # be all noise, of variance 1, which bounds how far a line is weighted down.
+    usual_noise = fit.unseen.mean(axis=1, keepdims=True).clip(LEAST_SAY, 1)
+    say = np.ones((count, n)) if tall else (fit.levels**-2).clip(usual_noise, 1)
     say /= say.mean(axis=1, keepdims=True)
     mean = say[:, None] @ z * (by_place / n)
     z -= mean
@@ -156,7 +158,8 @@ def _round(fit: Filling, centred: bool, tall: bool, turn: int) -> tuple[Filling,
         levels=_levels(np.maximum(distances, least), freedom),
         unseen=unseen,
         weights=law.weights,
-        bar=np.clip(error / (1 - rate) ** 2, fit.bar * rate**2, fit.bar),
+        # The bar falls more slowly than the error: a false component, once let in, feeds itself.
+        bar=np.clip(error / (1 - rate) ** 2, fit.bar * rate, fit.bar),
         volume=np.where(still.all(axis=1), law.volume, np.inf),
     ), done
 
@@ -196,7 +199,7 @@ def _law(covariance: Floats, fit: Filling, dof: int, any_level: bool) -> Law:
     own = ((squares @ values[..., None])[..., 0] + 1e-3 * floor) / (squares.sum(axis=2) + 1e-3)
     # A few directions say little about a place's noise. Below the bar it may be the guesses'.
     trust = np.minimum(2 * flat.mean(axis=1, keepdims=True), 1) ** 2
-    weights = weights / (own + (100 * FLOOR + fit.bar / 10) * weights**2) ** (trust / 2)
+    weights = weights / (own + (100 * FLOOR + fit.bar / 1000) * weights**2) ** (trust / 2)
     weights = np.minimum(weights / np.median(weights, axis=1, keepdims=True), MOST_UNEVEN)
     sharpest = 1 / np.where(values[:, 0] > FLOOR, FLOOR**2, DETERMINED)
     return Law(root, unit, flat | (2 * left <= p), weights, volume, sharpest, withheld[:, 0])
