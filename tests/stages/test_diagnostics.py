@@ -53,6 +53,7 @@ FAULTS = [
     ("wandering_series", lambda rng: rng.standard_normal((200, 40)).cumsum(axis=0), {}),
     ("influential_row", lambda rng: base(rng) + 30 * (np.arange(200) < 2)[:, None], {}),
     ("edge_of_range", base, {"rule": "paper", "min_components": 3}),
+    ("short_floor", lambda rng: spiked(900, 40, [30] * 37, seed=rng), {}),
     ("few_rows", lambda rng: spiked(8, 30, [900] * 5, seed=rng), {}),
 ]
 

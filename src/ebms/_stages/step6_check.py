@@ -22,6 +22,7 @@ SMALL_GROUP = 8  # rows; each has a leverage of one over their number
 LOUDER = 1.25  # than the mean squared norm
 NOT_WHITE = 0.1  # probability of white noise with no minor components
 UNCLEAR = 2 / 3  # probability of the likeliest dimension
+SHORT_FLOOR = 10  # components for each eigenvalue below them
 SMOOTH = 0.5  # lag-1 correlation of the scores
 SHARED, WANDERING = 0.35, 0.7  # lag-1 correlations of what remains
 FEWEST_CHANNELS = 25  # of a spectrum
@@ -39,13 +40,13 @@ Findings = tuple[Finding, ...]
 
 
 def check(data: Clean, views: Views, answer: Answer, settings: Settings) -> Findings:
-    findings = [*_of_the_count(views, answer), *_of_the_model(data, views, answer, settings)]
+    findings = [*_of_the_count(data, views, answer), *_of_the_model(data, views, answer, settings)]
     if data.noise_free_rank is None:
         findings += _of_the_noise(data, views, answer, settings)
     return tuple(finding for finding in findings if np.any(finding.found))
 
 
-def _of_the_count(views: Views, answer: Answer) -> Iterator[Finding]:
+def _of_the_count(data: Clean, views: Views, answer: Answer) -> Iterator[Finding]:
     d, first, last, size = answer.major, answer.first, answer.last, views.size
     favoured, top = answer.log_factors.argmax(axis=1), answer.from_data.max(axis=1)
     if (choice := answer.belief.choice) is not None:
@@ -60,6 +61,10 @@ def _of_the_count(views: Views, answer: Answer) -> Iterator[Finding]:
     yield Finding("no_clear_gap", top < UNCLEAR)
     few = ((size.dof < 14) & (top < 0.9)) | (size.dof < 1.5 * d)
     yield Finding("few_rows", few, {"n": size.n, "d": d})
+    if choice is None and data.noise_free_rank is None and not views.whitened.known_noise:
+        left = size.short - d
+        short = (SHORT_FLOOR * left < d) & ~at_top & ~few
+        yield Finding("short_floor", short, {"left": left, "d": d})
     if answer.prior is not None:
         yield Finding("prior_conflict", _at(answer.from_data, d - first) < 0.01)
 

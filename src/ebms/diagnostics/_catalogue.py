@@ -157,6 +157,12 @@ ABOUT_ANSWER = {
         "No count has a probability of two thirds.",
         "Report the 95% set rather than one number.",
     ),
+    "short_floor": Entry(
+        "GapWarning",
+        "Only {left} eigenvalues lie below the {d} components. They may be the noise, or a few "
+        "relations that nearly hold; the eigenvalues cannot tell.",
+        "If some columns nearly repeat or add up others, leave those out and count again.",
+    ),
     "no_two_phase_curve": Entry(
         "GapWarning",
         "No evidence curve rises faster than it falls, so the paper's screen on phi was skipped.",
@@ -243,6 +249,6 @@ ABOUT_ANSWER = {
 ABOUT_COUNT = frozenset(
     {
         "edge_of_range", "edge_of_phi_grid", "prior_conflict", "no_clear_gap", "no_two_phase_curve",
-        "noise_unmodelled", "few_rows", "too_few_eigenvalues", "ambiguous_rank",
+        "noise_unmodelled", "few_rows", "too_few_eigenvalues", "ambiguous_rank", "short_floor",
     }
 )  # fmt: skip
