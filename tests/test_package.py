@@ -82,7 +82,7 @@ def test_docstring_examples():
     for module in pkgutil.walk_packages([str(ROOT / "src" / "ebms")], "ebms."):
         if module.name != "ebms.__main__":
             for test in doctest.DocTestFinder().find(importlib.import_module(module.name)):
-                examples += runner.run(test).attempted
+                examples += runner.run(test).attempted if test.examples else 0
     assert runner.failures == 0
     assert examples > 30
 
