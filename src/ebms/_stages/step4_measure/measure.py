@@ -117,10 +117,7 @@ def _with_equalised(
     fewest = max(math.ceil(math.sqrt(2 * size.short + 6.25) - 0.5), FEWEST)
     view = _view(spectrum.values, whitened, fewest)
     if refining:  # with so many rows, the equaliser's own error would show as coloured noise
-        floor = _view(refined_values(gram, view.cuts.likeliest), whitened, fewest).floor
-        cut = (1 - refining) * view.floor.cut + refining * floor.cut
-        white = (1 - refining) * view.floor.white + refining * floor.white
-        view = view._replace(floor=view.floor._replace(cut=cut, white=white))
+        view = view._replace(floor=_refined(view.floor, gram, whitened, fewest, refining))
 
     done, unevenness = np.zeros_like(views.is_equalised), views.unevenness.copy()
     done[items] = resolved
@@ -140,4 +137,18 @@ def _with_equalised(
         is_equalised=done,
         unevenness=unevenness,
         equalised_data=whitened if len(done) == 1 else None,
+    )
+
+
+def _refined(floor: Floor, gram: Floats, like: Whitened, fewest: int, degree: float) -> Floor:
+    """The levels are refined at each count that is at least half as likely as the likeliest, and
+    that count has a say by how far it passes the mark."""
+    say = np.maximum(floor.cut - floor.cut.max(axis=1, keepdims=True) / 2, 0)
+    items, counts = np.nonzero(say)
+    found = _view(refined_values(gram[items], counts), like, fewest).floor
+    shares = (degree * say / say.sum(axis=1, keepdims=True))[items, counts, None]
+    starts = items.searchsorted(np.arange(len(say)))
+    return floor._replace(
+        cut=(1 - degree) * floor.cut + np.add.reduceat(shares * found.cut, starts),
+        white=(1 - degree) * floor.white + np.add.reduceat(shares * found.white, starts),
     )
