@@ -79,11 +79,24 @@ def test_weights_add_no_component(shape, weigh, d):
     assert_mostly(draws(call), d)
 
 
-def test_a_group_of_little_weight_loses_its_own_component(rng):
+@pytest.mark.parametrize("spread", [0, 1.2])
+def test_a_group_of_little_weight_loses_its_own_component(rng, spread):
     X = measured(rng, 1000, 15, 2)
     X[:300] += 3 * np.outer(rng.normal(size=300), rng.normal(size=15))
-    weights = np.where(np.arange(1000) < 300, 1e-4, 1)
+    weights = np.where(np.arange(1000) < 300, 1e-4, 1) * rng.lognormal(0, spread, 1000)
     assert [ebms.select(X, sample_weight=w).n_components for w in (None, weights)] == [3, 2]
+
+
+def test_the_posterior_has_no_jump_as_the_weights_grow_uneven(rng):
+    """The largest step shrinks with the step along the path, down to that of one effective row."""
+    X, logs = ebms.datasets.load_health_survey().data[:600, :12], rng.standard_normal(600)
+    options, low, high = {"scale": True, "missing": "drop"}, 0.01, 1.5
+    for _ in range(3):
+        path = np.linspace(low, high, 21)
+        fits = [ebms.select(X, sample_weight=np.exp(spread * logs), **options) for spread in path]
+        steps = np.abs(np.diff([fit.posterior for fit in fits], axis=0)).sum(axis=1) / 2
+        low, high = path[steps.argmax() : steps.argmax() + 2]
+    assert steps.max() < 0.02
 
 
 def test_equal_weights_change_nothing(three):

@@ -194,7 +194,7 @@ def _analysed(data: Clean, whitened: Whitened) -> Whitened:
         return unmodelled(data.described)
     if data.uncounted is None:
         return whitened
-    weight = whitened.spectrum.weight  # counted without the weights, and described with them
+    weight = whitened.spectrum.weight  # counted with the weights cut, and described with them whole
     described = decompose(data.uncounted.source, data.uncounted.size, weight)
     return Whitened(described, Whitening(weight))
 

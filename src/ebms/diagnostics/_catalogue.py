@@ -122,7 +122,7 @@ ABOUT_DATA = {
     "weights_not_counted": Entry(
         None,
         "The weights were taken as {kind} and define the eigenvalues. The heaviest of {size:,} "
-        "effective rows would pass for components, so those were counted without the weights.",
+        "effective rows would pass for components, so the largest weights were cut for counting.",
         NO_ACTION,
     ),
     "one_triangle": Entry(None, "The {which} triangle was copied to the other.", NO_ACTION),

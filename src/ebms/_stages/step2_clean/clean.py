@@ -24,7 +24,7 @@ class Weights(NamedTuple):
     centre: Floats  # the weighted means
     total: float  # the number of observations that they stand for
     tallied: bool  # whether each row is a pattern of answers, and its weight a number of people
-    counted: bool  # whether components are counted with the weights, or only described
+    counted: Floats | None  # the shares in counting, with the heaviest cut down; None if all were
 
 
 class Clean(NamedTuple):
@@ -51,7 +51,7 @@ class Clean(NamedTuple):
     @property
     def counted_shares(self) -> Floats | None:
         """The rows' weights, if components are counted with them."""
-        return self.weights.shares if self.weights and self.weights.counted else None
+        return self.weights.counted if self.weights else None
 
 
 def kept_part(values: Floats, labels: Labels) -> Floats:

@@ -39,7 +39,7 @@ def whiten(data: Clean) -> Whitened:
     source, size = data.spectrum.source, data.spectrum.size
     assert data.observed is not None
     n, standardising = size.dof + source.centred, column_weights(source, size, True)
-    weights = data.weights.shares * n if data.weights and data.weights.counted else None
+    weights = None if data.counted_shares is None else data.counted_shares * n
     matrix = polychorics(data.observed, weights).attenuated
     if (apart := np.isnan(matrix)).any():  # the imputed cells say what the other items imply
         gram = data.spectrum.gram_with(standardising)
