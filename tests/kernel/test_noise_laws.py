@@ -3,8 +3,10 @@
 import numpy as np
 import pytest
 import reference
+from scipy.linalg import eigvalsh_tridiagonal
 from scipy.special import logsumexp
 
+import ebms
 from ebms import _core
 from ebms._stages.spectrum.laws import completed, noise_variance, quantiles, shrinkage
 from ebms.simulate import spiked
@@ -73,3 +75,35 @@ def test_the_laws_of_noise_match_quadrature(variant, design, h):
     np.testing.assert_allclose(
         logsumexp(found[1:4, :-1:3], axis=0), logsumexp(coloured, axis=1), atol=0.25
     )
+
+
+def white_spectrum(rng, n, p):
+    """Dumitriu and Edelman's bidiagonal model, which needs no rows."""
+    main, side = rng.chisquare(n - np.arange(p)), rng.chisquare(np.arange(p - 1, 0, -1))
+    return eigvalsh_tridiagonal(main + np.r_[0, side], np.sqrt(main[:-1] * side))[::-1] / n
+
+
+LARGE = [(2001, 2000), (20_000, 2000), (10**6, 300), (10**7, 100), (10**9, 200), (10**11, 1000)]
+
+
+@pytest.mark.parametrize(("n", "p"), LARGE)
+def test_rounding_does_not_colour_the_noise_of_a_large_table(variant, rng, n, p):
+    """A Bayes factor against the true law passes exp(12) with a probability below exp(-12)."""
+    values = np.array([white_spectrum(rng, n, p) for _ in range(8)])
+    laws = _core.noise_laws(values, n, p, False, 0, p, False)
+    assert (laws[:, 1:4].max(axis=(1, 2)) - laws[:, 0].max(axis=1)).max() < 12
+
+
+@pytest.mark.parametrize("rule", ["guarded", "spiked"])
+@pytest.mark.parametrize(("n", "p"), [(101, 100), (1200, 600), *LARGE])
+def test_a_floor_of_equal_eigenvalues_is_white_at_any_size(n, p, rule):
+    values = np.r_[900, 300, 100, np.ones(p - 3)]
+    fit = ebms.select_from_eigenvalues(values, n, n_features=p, rule=rule)
+    assert fit.n_components == fit.n_detectable == 3
+
+
+def test_more_rows_than_doubles_can_judge_are_refused():
+    with pytest.raises(ValueError, match="at most 25,000,000,000,000 for 4 variables"):
+        ebms.select_from_eigenvalues([9, 3, 1, 1], 10**14)
+    with pytest.raises(ValueError, match="n_samples"):
+        ebms.select_from_covariance(np.eye(4), 10**14)

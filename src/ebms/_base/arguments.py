@@ -15,6 +15,7 @@ MAX_SHORT_SIDE = 20_000
 MAX_SPARSE_SHORT_SIDE = 100_000
 MAX_PHI_VALUES = 1_000_000
 MAX_CELLS = 500_000_000
+MAX_SUMMARISED_CELLS = 10**14  # past it, rounding moves the laws' log densities by whole units
 
 
 def invalid(name: str, value: object, requirement: str) -> ValueError:
@@ -129,6 +130,8 @@ def too_little(n: int, p: int, centred: bool) -> str | None:
 def check_enough(n: int, p: int, centred: bool) -> None:
     if why := too_little(n, p, centred):
         raise ValueError(why)
+    if (most := MAX_SUMMARISED_CELLS // int(p)) < n:
+        raise invalid("n_samples", n, f"at most {most:,} for {p:,} variables")
 
 
 def require_extra(module: str, extra: str) -> ModuleType:

@@ -15,6 +15,7 @@
 #define MOST_STEPS 20  /* of Newton's method */
 #define SETTLED 0.01   /* the gain of a step, in log density */
 #define ROUGHNESS 0.03 /* the median of its log-normal prior, whose log has variance 1 */
+#define MOST_BQ 1e13   /* b q in the Jacobi ensemble, whose log density loses 1e-14 of that */
 #define CERTAINTY 400  /* a variance given as known is right to 1/sqrt of this, */
 #define MISTAKEN 1e-4  /* or else wrong, with this density on its logarithm */
 #define NO_ODDS -1e200 /* the log odds of a law that is ruled out */
@@ -71,13 +72,11 @@ INLINE void gamma_run_slopes(double x, double q, double h, double *first, double
     const double own = inverse * low * high * near * far;
     const double outer = q * h * inverse * near * far * x;
     const double inner = (far - near) * inverse * low * high * x;
-    const double log_low = vlog(low);
-    const double log_high = vlog(high);
-    *first = ((high - 0.5) * log_high - (low - 0.5) * log_low - q * h - outer / 12 -
-              vlog(1 + inner * far)) *
-                 density -
-             own;
-    *second = (log_high - log_low + outer / 2 + inner) * density + own * own;
+    /* Newton's method multiplies these by x and x^2, so no term may be of the size of x log x. */
+    const double growth = vlog1p(q * h / low);
+    const double smooth = q * h * (vlog(high) - 1) + (low - 0.5) * growth - outer / 12;
+    *first = (smooth - vlog(1 + inner * far)) * density - own;
+    *second = (growth + outer / 2 + inner) * density + own * own;
 }
 
 /* For each i < cuts, the sum of log |e_i - e_j| over the j after it, or else before it. e descends,
@@ -125,7 +124,8 @@ INLINE double limited(double step, double last) {
  * and G(x) = gamma_run(x, q, h), its log density is
  *   G(c - h (q - 1)) - G(b) - k u - c sum_j log(1 + e_j exp(-u)),
  * less the terms that it shares with white noise. The log scale u, within +-80, and the log
- * roughness r are integrated out by Laplace's method, at the mode that Newton's method finds. */
+ * roughness r, from where b q = MOST_BQ, are integrated out by Laplace's method, at the mode that
+ * Newton's method finds. */
 static void jacobi(const double *e, ptrdiff_t m, ptrdiff_t start, double a, double h,
                    const double *sum, const double *log_sum, const double *digammas,
                    double *value) {
@@ -133,13 +133,15 @@ static void jacobi(const double *e, ptrdiff_t m, ptrdiff_t start, double a, doub
     const double precision = 1;
     double q[CUTS], k[CUTS], r[CUTS], u[CUTS], curvature[CUTS], scale[CUTS], found_b[CUTS],
         found[CUTS];
-    double last[CUTS] = {0};
+    double least[CUTS], last[CUTS] = {0};
     EACH(v, CUTS) {
         const double left = (double)(m - start) - (double)v;
         q[v] = left > 1 ? left : 1;
         k[v] = q[v] * (a + h * (q[v] - 1));
-        r[v] =
+        least[v] = vlog(h * q[v] * q[v] / MOST_BQ);
+        const double guess =
             first_roughness(q[v], a, h, sum[start + v], digammas[start + v] - log_sum[start + v]);
+        r[v] = guess > least[v] ? guess : least[v];
         double first, second;
         gamma_run_slopes(h * q[v] * vexp(-r[v]), q[v], h, &first, &second);
         u[v] = (log_sum[start + v] - digammas[start + v] + first) / q[v];
@@ -201,7 +203,7 @@ static void jacobi(const double *e, ptrdiff_t m, ptrdiff_t start, double a, doub
                 -k[v] * u[v] - c * logs[v] - pull * pull / (2 * precision) + (gain < 1 ? gain : 1);
             curvature[v] = in_u * in_r;
             found_b[v] = b;
-            const double taken = limited(dr, last[v]);
+            const double taken = limited(dr > least[v] - r[v] ? dr : least[v] - r[v], last[v]);
             last[v] = taken;
             r[v] += taken;
             u[v] += (du < -2 ? -2 : du > 2 ? 2 : du) - b * shares[v] / in_u * taken;
@@ -309,22 +311,38 @@ static void shape_terms(ebms_shape shape, double *out) {
     }
 }
 
+/* The `count` quantiles, from the top, of the Marchenko-Pastur law of mean `level` and ratio c^2,
+ * for 0 < c <= 1. Its values are level x, with x = 1 + c^2 + 2c cos(angle), and the angle has the
+ * density 2 sin^2(angle) / (pi x), which is integrated by the midpoint rule. */
+static void white_quantiles(double level, double c, ptrdiff_t count, double *out) {
+    const double step = PI / (8 * (double)count);
+    double passed = 0;
+    ptrdiff_t j = 0;
+    for (double angle = step / 2; j < count; angle += step) {
+        const double cosine = cos(angle);
+        const double x = 1 + c * c + 2 * c * cosine;
+        const double within = (1 - cosine * cosine) / (4 * x);
+        passed += within;
+        if (passed < (double)j + 0.5) continue;
+        const double beyond = (passed - (double)j - 0.5) / within;
+        out[j++] = level * (1 + c * c + 2 * c * cos(angle + (0.5 - beyond) * step));
+    }
+}
+
 /* Sampling never gives equal eigenvalues, but designed data and population matrices do. Each run
- * of ties gets about the width that sampling would have given it, short of its neighbours:
- * +-1.6 sqrt(count / M) in the logarithm. e is positive and descends. */
+ * of ties is spread as sampling would have spread it, or less if that would reach its neighbours.
+ * e is positive and descends, and m <= longer. */
 static void spread_ties(double *e, ptrdiff_t m, double longer) {
     ptrdiff_t end;
     for (ptrdiff_t first = 0; first < m; first = end) {
         end = first + 1;
         while (end < m && e[end] >= e[first] * (1 - TIED)) end++;
         if (end == first + 1) continue;
-        const double count = (double)(end - first);
         const double level = e[first];
-        double half = 1.6 * sqrt(count / longer);
-        if (first > 0) half = fmin(half, log(e[first - 1] / level));
-        if (end < m) half = fmin(half, log(level / e[end]) / 2);
-        for (ptrdiff_t j = first; j < end; j++)
-            e[j] = level * exp(half * (1 - (double)(2 * (j - first) + 1) / count));
+        double c = sqrt((double)(end - first) / (longer - (double)first));
+        if (first > 0) c = fmin(c, sqrt(e[first - 1] / level) - 1);
+        if (end < m) c = fmin(c, 1 - pow(e[end] / level, 0.25));
+        white_quantiles(level, c, end - first, e + first);
     }
 }
 
