@@ -102,6 +102,16 @@ def test_a_floor_of_equal_eigenvalues_is_white_at_any_size(n, p, rule):
     assert fit.n_components == fit.n_detectable == 3
 
 
+@pytest.mark.parametrize("digits", [3, 5, 7, 9, 12])
+@pytest.mark.parametrize("p", [30, 300])
+def test_a_population_matrix_keeps_its_count_when_it_is_rounded(rng, p, digits):
+    axes = np.linalg.qr(rng.normal(size=(p, 3)))[0]
+    matrix = (axes * [90, 30, 10] @ axes.T + np.eye(p)).round(digits)
+    for rule in "guarded", "spiked":
+        fit = ebms.select_from_covariance(matrix, 10 * p, rule=rule)
+        assert fit.n_components == fit.n_detectable == 3
+
+
 def test_more_rows_than_doubles_can_judge_are_refused():
     with pytest.raises(ValueError, match="at most 25,000,000,000,000 for 4 variables"):
         ebms.select_from_eigenvalues([9, 3, 1, 1], 10**14)

@@ -12,6 +12,7 @@
 #define CUTS EBMS_CUTS
 #define FACTORS 8      /* multiplied before one logarithm; each lies between 1e-38 and 1e38 */
 #define TIED 1e-9      /* the least relative gap */
+#define CROWDING 0.003 /* of the gaps that sampling leaves, below which eigenvalues are tied */
 #define MOST_STEPS 20  /* of Newton's method */
 #define SETTLED 0.01   /* the gain of a step, in log density */
 #define ROUGHNESS 0.03 /* the median of its log-normal prior, whose log has variance 1 */
@@ -329,20 +330,29 @@ static void white_quantiles(double level, double c, ptrdiff_t count, double *out
     }
 }
 
-/* Sampling never gives equal eigenvalues, but designed data and population matrices do. Each run
- * of ties is spread as sampling would have spread it, or less if that would reach its neighbours.
- * e is positive and descends, and m <= longer. */
+/* The end of the longest run from `first` whose gaps average at most `tied` of e[first]. */
+INLINE ptrdiff_t end_of_ties(const double *e, ptrdiff_t first, ptrdiff_t m, double tied) {
+    const double gap = tied * e[first];
+    ptrdiff_t end = first + 1;
+    for (ptrdiff_t j = end; j < m && e[first] - e[j] <= gap * (double)(m - first); j++)
+        if (e[first] - e[j] <= gap * (double)(j - first)) end = j + 1;
+    return end;
+}
+
+/* Sampling leaves relative gaps of about 4 / sqrt(m M). Designed data and population matrices have
+ * runs that are equal but for rounding. Each is spread as sampling would have spread it, or less if
+ * that would reach its neighbours. e is positive and descends, and m <= longer. */
 static void spread_ties(double *e, ptrdiff_t m, double longer) {
+    const double tied = CROWDING * 4 / sqrt((double)m * longer);
     ptrdiff_t end;
     for (ptrdiff_t first = 0; first < m; first = end) {
-        end = first + 1;
-        while (end < m && e[end] >= e[first] * (1 - TIED)) end++;
+        end = end_of_ties(e, first, m, tied);
         if (end == first + 1) continue;
-        const double level = e[first];
+        const double level = (e[first] + e[end - 1]) / 2;
         double c = sqrt((double)(end - first) / (longer - (double)first));
         if (first > 0) c = fmin(c, sqrt(e[first - 1] / level) - 1);
         if (end < m) c = fmin(c, 1 - pow(e[end] / level, 0.25));
-        white_quantiles(level, c, end - first, e + first);
+        if (c * level > e[first] - level) white_quantiles(level, c, end - first, e + first);
     }
 }
 
