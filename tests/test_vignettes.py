@@ -88,7 +88,7 @@ def test_single_cells():
     clusters = story.adata.obs.groupby("leiden", observed=True).family
     assert clusters.agg(lambda kinds: kinds.value_counts().max()).sum() > 0.8 * 700
     two, detectable, fifty = story.agreement.values()
-    assert two + 0.1 < detectable == pytest.approx(fifty, abs=0.06)
+    assert two + 0.04 < detectable == pytest.approx(fifty, abs=0.02)
 
 
 @may_warn("doubtful_items")
@@ -102,7 +102,8 @@ def test_scans():
     evolving = story.evolving
     gap = evolving.eigenvalues[:, 3] / evolving.eigenvalues[:, 4]
     assert gap[60:70].max() < 2 < 3 < gap[90:].min()
-    assert evolving.flagged("influential_row").sum() > evolving.doubtful.sum() / 2
+    explained = evolving.flagged("influential_row") | evolving.flagged("few_rows")
+    assert explained.sum() > 0.75 * evolving.doubtful.sum()
 
     ball, y, ranks, result = story.ball, story.y, story.ranks, story.result
     assert np.array_equal(ranks.skipped, ~ball)

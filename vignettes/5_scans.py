@@ -55,8 +55,9 @@ pd.DataFrame(regimes.changes).drop(columns="series")
 # has begun to vary. These are real infrared spectra, recorded during a fermentation. The fourth
 # eigenvalue leaves the fifth after about 70 spectra.
 #
-# The scan warns that some windows are in doubt, and ``evolving.summary()`` would say why: mostly,
-# one spectrum is unlike the others in its window. That concerns the counts, not the eigenvalues.
+# The scan warns that some windows are in doubt, and ``evolving.summary()`` would say why: the
+# first windows have few rows, and in others one spectrum is unlike the rest. That concerns the
+# counts, not the eigenvalues.
 spectra = ebms.datasets.load_fermentation()
 evolving = ebms.scan(spectra.data, window="expanding", step=2, eigenvalues=5, progress=False)
 evolving.plot("eigenvalues").set_xlabel("Spectra so far")

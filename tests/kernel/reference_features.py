@@ -16,38 +16,42 @@ def lh(x):
 def of_spectrum(values, rows, long, laws, k):
     """`laws` has the log weights P, E, K and Q of each count; `long` is the longer side."""
     m, e = len(values), dict(enumerate(values, 1))
-    g = dict.fromkeys(range(m + 5), 0) | {j: log(e[j] / e[j + 1]) for j in range(1, m)}
+    g = {j: log(e[j] / e[j + 1]) for j in range(1, m)}
     R = [values[t:].sum() for t in range(m)]
     a, b = sqrt(m - np.arange(m)), sqrt(long - np.arange(m))
     u, w = R * (1 / a + 1 / b) ** 2, np.cbrt(1 / a + 1 / b) / (a + b)
-    P, E, K, Q = laws = laws - laws.max()
+    P, E, _, Q = laws = laws - laws.max()
     W = (np.exp(P) + np.exp(E) + np.exp(Q)) / np.exp(laws).sum()
-    four = lg(np.mean([g[k + j] for j in (1, 2, 3, 4)]))
+    four = lg(np.mean([g[j] for j in g if k < j <= k + 4] or nan))
+    widest = lg(max(g[j] for j in range(1, m // 2 + 1)))
     found = {
         "white": W,
         "clarity": np.array([1] + [1 / (1 + (25 * w[t] / g[t]) ** 4) for t in range(1, m)])
         / (1 + (np.arange(m) / 4 / (rows - np.arange(m))) ** 4),
         "components of one strength": asinh(E[k]),
         "noise starts here": asinh(laws[:, k].max()),
-        "next drop": lg(g[k + 1]),
-        "drop after the next": lg(g[k + 2]),
+        "noise starts here or later": asinh(laws[:, k:].max() / 20),
+        "next drop": lg(g.get(k + 1, nan)),
         "next four drops": four,
-        "widest later drop": lg(max([g[j] for j in range(k + 1, m - 2)], default=0)),
         "variance left": asinh(log(R[k] / R[0])),
+        "next eigenvalue over the noise edge": asinh(10 * log(e[k + 1] / u[k])),
         "next eigenvalue in parallel analysis": asinh(3 * log(e[k + 1] / u[0])),
     }
     if k + 1 < m:
         found["second noise eigenvalue over its edge"] = asinh(20 * log(e[k + 2] / u[k + 1]))
+    if k == 0:
+        found["no component despite the widest drop"] = widest
     if k > 1:
         found["previous drop"] = lg(g[k - 1])
+        found["widest earlier drop"] = earlier = lg(max(g[j] for j in range(1, k)))
+        found["drop beside the widest earlier"] = lg(g[k]) - earlier
     if k > 0:
         found |= {
-            "last component's gain over coloured noise": asinh(K[k] - K[k - 1]),
             "drop": lg(g[k]),
+            "slope of the log-log scree": lg(k * g[k]),
             "drop in Tracy-Widom widths": asinh(g[k] / w[k] / 4),
-            "drop beside the widest": lg(g[k]) - lg(max(g[j] for j in range(m // 2 + 1))),
+            "drop beside the widest": lg(g[k]) - widest,
             "drop beside the next four": lg(g[k]) - four,
-            "widest earlier drop": lg(max(g[j] for j in range(k))),
             "last eigenvalue over the first": asinh(log(e[k] / e[1])),
             "last component's growth": log(log(R[k - 1] / R[k])),
             "last eigenvalue over the noise edge": asinh(log(e[k] / u[k - 1]) / w[k - 1] / 2),
@@ -103,10 +107,7 @@ def of_vectors(X, k):
         "kurtosis that groups do not explain": rows["left"],
         "kurtosis that groups do not explain: next change": later["left"] - rows["left"],
     }
-    found = (found if k < 12 else {}) | {
-        "uneven leverage of the columns": columns["uneven"],
-        "kurtosis of the loadings": columns["kurtosis"],
-    }
+    found = (found if k < 12 else {}) | {"uneven leverage of the columns": columns["uneven"]}
     if len(X) > X.shape[1]:
         earlier, now, later = (of_scales(V, singular**2, k + step) for step in (-1, 0, 1))
         found |= {
@@ -115,7 +116,6 @@ def of_vectors(X, k):
             "last component's misfit to the scales": now["last"],
             "last component's misfit to the scales: next change": later["last"] - now["last"],
             "smallness of the scales": now["smallness"],
-            "smallness of the scales: next change": later["smallness"] - now["smallness"],
             "correlation between the scales": now["correlation"],
         }
     return found if k < V.shape[1] else {}
@@ -126,6 +126,5 @@ def of_floor(white, clarity, k):
     return {
         "white floor here": log(white[k] + 1e-4),
         "white floor later": white[k + 1 :].sum(),
-        "clear floor earlier": clear[:k].sum(),
         "clear floor later": clear[k + 1 :].sum(),
     }

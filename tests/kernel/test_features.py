@@ -35,9 +35,9 @@ def test_every_feature_is_its_formula(variant, rng, shape):
     for k in range(m):
         second = expected_in(views.equalised, evened, len(X) - 1, long, fewest, k)
         expected = {"size of the count": np.log(1 + k), "share of the eigenvalues": k / m}
-        expected |= expected_in(views.given, values, len(X) - 1, long, 3, k) | reference.of_vectors(
-            X, k
-        )
+        expected |= {"no component among few eigenvalues": 1 / m} if k == 0 else {}
+        expected |= {"eigenvalues left": np.log(m - k)} | reference.of_vectors(X, k)
+        expected |= expected_in(views.given, values, len(X) - 1, long, 3, k)
         expected |= {f"equalised: {name}": value for name, value in second.items()}
         for name, of_counts in found.items():
             assert of_counts[k] == pytest.approx(

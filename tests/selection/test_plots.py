@@ -55,7 +55,7 @@ def test_the_summary_gives_what_is_left_when_nearly_all_is_kept():
     assert "99.9" not in text
 
 
-@may_warn("few_rows")
+@may_warn("few_rows", "edge_of_range")
 @pytest.mark.parametrize(
     "X",
     [spiked(50, 10, [], seed=0), spiked(5, 2, [9], seed=0), spiked(20, 500, [900], seed=0),

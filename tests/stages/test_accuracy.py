@@ -79,6 +79,30 @@ def test_minor_components_are_detectable(rng):
     assert (scan.n_detectable >= scan.n_components).all()
 
 
+@may_warn("doubtful_items")
+@pytest.mark.parametrize("error", [0.1, 0.01])
+def test_a_near_copy_does_not_turn_the_noise_into_components(rng, error):
+    X = np.array([spiked(300, 30, [20, 10], seed=rng) for _ in range(60)])
+    X[..., -1] = X[..., 0] + error * rng.standard_normal((60, 300))
+    assert np.mean(np.isin(ebms.scan(X).n_detectable, (2, 3))) > 0.85
+
+
+@may_warn("doubtful_items")
+def test_rare_events_hold_nothing(rng):
+    scan = ebms.scan(rng.poisson(0.004 * rng.lognormal(0, 1, (40, 1, 50)), (40, 4000, 50)))
+    assert np.mean(scan.n_detectable == 0) > 0.7
+    assert np.mean(scan.n_detectable > 25) < 0.1
+
+
+@may_warn("doubtful_items")
+@pytest.mark.parametrize("p", [2, 3])
+@pytest.mark.parametrize("d", [0, 1])
+def test_two_or_three_columns_hold_one_component_just_if_they_correlate(rng, p, d):
+    X = rng.standard_normal((200, 100, p)) + 2 * d * rng.standard_normal((200, 100, 1))
+    scan = ebms.scan(X * rng.lognormal(0, 0.5, (200, 1, p)))
+    assert np.mean(scan.n_components == d) > 0.85
+
+
 def test_components_that_fill_most_of_the_space():
     fit = ebms.select(spiked(2000, 20, [50] * 18, seed=0))
     assert (fit.n_components, fit.n_detectable) == (18, 18)
@@ -146,3 +170,10 @@ def test_a_spectrum_with_no_gap_gets_no_confident_count(rng):
     assert scan.n_detectable.min() >= 5
     assert scan.probability.max() < 0.9
     assert scan.flagged("no_clear_gap").mean() > 0.8
+
+
+def test_the_many_counts_inside_a_large_table_s_noise_get_no_probability(rng):
+    """The last of these 25 components is too faint for a clear floor, so the curves answer."""
+    spikes = np.r_[60, np.geomspace(6, 1.5, 24)]
+    fits = ebms.scan([spiked(900, 800, spikes, seed=rng) for _ in range(5)])
+    assert np.median(fits.upper) < 60

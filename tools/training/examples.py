@@ -10,14 +10,16 @@ from ebms._stages.run import run_one
 from ebms._stages.settings import Settings
 from ebms._stages.step1_open.convert import as_table
 from ebms._stages.step1_open.covariance import as_covariance
+from ebms._stages.step4_measure.digest import Digests
 from ebms._stages.step5_decide.decide import model_shares, spiked
 from ebms._stages.step5_decide.features import features
 
 MOST_IMPUTED_CELLS = 60_000
 LEADING, TRAILING = 13, 3  # counts that an example always has
 OTHERS = 3  # and how many stand for the rest
-# The shares of the real cases that come as correlations, with gaps, as equal noise, and raw.
-AS_MATRIX, WITH_GAPS, AS_EQUAL, RAW = 0.1, 0.05, 0.05, 0.12
+# The shares of the real cases that come as correlations, with gaps, as equal noise or
+# eigenvalues, and raw.
+AS_MATRIX, WITH_GAPS, AS_EQUAL, RAW = 0.1, 0.05, 0.08, 0.12
 
 
 class Labelled(NamedTuple):
@@ -26,6 +28,7 @@ class Labelled(NamedTuple):
     major: list  # any of these counts is right
     detectable: int | None  # None where it is not known
     n_samples: int | None = None  # where X is a covariance matrix
+    only_eigenvalues: bool = False  # as `select_from_eigenvalues` would see it
 
 
 class Example(NamedTuple):
@@ -59,6 +62,7 @@ def example(case, rng, **labels):
         data, views, *_ = run_one(table, Settings(as_is=True, **case.options))
     except ValueError:
         return None
+    views = views._replace(digests=Digests()) if case.only_eigenvalues else views
     m, least = views.size.short, min(case.major)
     if data.noise_free_rank is not None or least >= m:
         return None
@@ -96,7 +100,8 @@ def from_real(case, rng, **labels):
     elif way > 1 - WITH_GAPS:
         labelled = with_gaps(plain, rng)
     elif way > 1 - WITH_GAPS - AS_EQUAL:
-        labelled = plain._replace(options=options | {"noise": "equal"})
+        is_bare = rng.random() < 0.5
+        labelled = plain._replace(options=options | {"noise": "equal"}, only_eigenvalues=is_bare)
     is_plain = labelled is plain and not case.raw
     return example(labelled, rng, clear=case.clear, plain=is_plain, **labels)
 

@@ -10,6 +10,10 @@ from .table import spread_over
 KNOTS = 6
 TAIL = 0.01  # the share of values beyond each end knot
 SIZES = 0, 1, 4, 15, 60, 400  # as a prior must, this curve goes on far beyond the true counts
+# A large table has a thousand counts inside its noise, and hardly a true one. To outweigh their
+# number, this feature's curve has knots all the way down, and only a share of the penalty.
+IN_THE_NOISE = "equalised: noise starts here or later"
+DEPTHS, LENIENCY = np.linspace(-6, 0, KNOTS), 0.03
 SMOOTHING = 1e-4  # the weight of the penalty, beside examples whose weights add up to 1
 REAL = 1 / 3  # the weight of all real cases; the simulations have the rest
 UNCLEAR = 0.8  # the weight of a real case whose design does not show, beside a clear one
@@ -23,6 +27,7 @@ def knots_of(table):
         for name, values in zip(FEATURES, table.features, strict=True)
     }
     knots["size of the count"] = np.log1p(SIZES)
+    knots[IN_THE_NOISE] = DEPTHS
     return np.array(list(knots.values())).round(3)
 
 
@@ -47,11 +52,12 @@ def weights_of(table, left_out=None):
     return np.where(real, REAL / weights[real].sum(), (1 - REAL) / weights[~real].sum()) * weights
 
 
-def penalty(features):
+def penalty():
     """On the curves' bends, their slopes and, a little, their heights."""
     slopes, bends = np.diff(np.eye(KNOTS), axis=0), np.diff(np.eye(KNOTS), 2, axis=0)
     one = 2 * bends.T @ bends + slopes.T @ slopes + 0.05 * np.eye(KNOTS)
-    return SMOOTHING * np.kron(np.eye(features), one)
+    shares = [LENIENCY if name == IN_THE_NOISE else 1 for name in FEATURES]
+    return SMOOTHING * np.kron(np.diag(shares), one)
 
 
 def learned_shares(table, scores, allowed=True):
@@ -64,7 +70,7 @@ def learned_shares(table, scores, allowed=True):
 
 def fit(table, design, weights, right, allowed=True):
     """The heights that make the `right` rows likeliest, by Fisher scoring from a start of zero."""
-    rough = penalty(len(table.features))
+    rough = penalty()
     by_model = table.total(table.floor * right) + 1e-9
 
     def judged(heights):

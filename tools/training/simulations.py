@@ -1,5 +1,7 @@
 """The simulated part of the training: each design, through each way into ebms."""
 
+from functools import partial
+
 import numpy as np
 from failures import FAILURES, any_shape, whole
 from fields import FIELDS, filtered_spectra
@@ -29,6 +31,24 @@ def any_of(*draws):
 def two_tiers(rng):
     X, d, t = tiered(rng)
     return Labelled(X, {}, [d], t)
+
+
+def many_faint(rng):
+    """Dozens of components just above the noise of a large table, often under a dominant one."""
+    d, short = whole(rng, 6, 60), whole(rng, 250, 1200)
+    n, p = rng.permutation([short, int(short * log_uniform(rng, 1, 2500 / short))])
+    spikes = np.sqrt(p / n) * log_uniform(rng, 1.3, 4) * log_uniform(rng, 1, rng.uniform(2, 10), d)
+    spikes[0] *= log_uniform(rng, 1, 100)
+    return spiked(n, p, spikes, noise_sd=rng.lognormal(0, rng.choice([0, 0.4]), p), seed=rng), d
+
+
+def kinds_of_cells(rng):
+    """Each kind changes some genes. With the depth, the means have as many components as kinds."""
+    kinds, cells, genes = whole(rng, 3, 45), whole(rng, 600, 2000), whole(rng, 400, 1200)
+    changes = rng.normal(size=(kinds, genes)) * (rng.random((kinds, genes)) < rng.uniform(0.1, 0.3))
+    rates = np.exp(rng.normal(rng.uniform(-2.5, 0), rng.uniform(0.8, 1.5), genes) + changes)
+    depths = rng.lognormal(0, rng.uniform(0.2, 0.6), (cells, 1))
+    return rng.poisson(rates[rng.integers(kinds, size=cells)] * depths), kinds
 
 
 def added_noise(rng):
@@ -102,12 +122,11 @@ def interpolated(rng):
     return np.array([np.interp(places, np.arange(X.shape[1]), row) for row in X]), d
 
 
-def confined(rng):
+def confined(draw, rng):
     """Relations that nearly hold, as among shares after imputing, leave a quiet tail."""
-    kinds = FAMILIES["coloured"], FAMILIES["white"], FAILURES["planted"], FAILURES["relatives"]
-    X, d, *options = any_of(strong, FAILURES["nothing"], FAILURES["survey"], *kinds)(rng)
+    X, d, *options = draw(rng)
     if not (min(X.shape) >= 25 and d <= min(X.shape) / 4):
-        return confined(rng)
+        return confined(draw, rng)
     tall = X if len(X) > X.shape[1] else X.T
     relations = np.linalg.qr(rng.normal(size=(tall.shape[1], whole(rng, 1, tall.shape[1] // 5))))[0]
     tall = tall - (1 - log_uniform(rng, 0.03, 0.6)) * tall @ relations @ relations.T
@@ -126,6 +145,25 @@ def quiet_tail(rng):
     relations = np.linalg.qr(rng.normal(size=(p, whole(rng, 1, 10))))[0]
     left = log_uniform(rng, 0.003, 0.3) * log_uniform(rng, 0.2, 1, relations.shape[1])
     return X - X @ relations * (1 - left) @ relations.T, d, {"scale": bool(rng.integers(2))}
+
+
+def near_copy(rng):
+    """One column all but repeats another, or adds up several. The noise that it repeats is a
+    detectable component, and the direction that it leaves nearly empty is no floor."""
+    p = whole(rng, 4, 80)
+    n, d = int(p * log_uniform(rng, 4, 50)) + 40, rng.integers(1, np.clip(p // 3, 1, 8) + 1)
+    spikes = log_uniform(rng, 4, 40) * log_uniform(rng, 1, 8, d)
+    X = spiked(n, p, spikes, seed=rng) * rng.lognormal(0, rng.choice([0, 0.3]), p)
+    parts = X[:, : whole(rng, 1, p - 1) if rng.random() < 0.5 else 1]
+    X[:, -1] = parts.sum(axis=1) + log_uniform(rng, 0.001, 0.3) * rng.normal(size=n)
+    return Labelled(X, {"scale": bool(rng.integers(2))}, [d, d + 1], d + 1)
+
+
+def rare_events(rng):
+    """Counts that are nearly all zero, and have nothing in common."""
+    n, p = whole(rng, 500, 6000), whole(rng, 12, 100)
+    means = log_uniform(rng, 4, 60) / n * rng.lognormal(0, rng.uniform(0.3, 1.2), p)
+    return rng.poisson(means, (n, p)), 0, {"scale": bool(rng.random() < 0.3)}
 
 
 def alleles(rng):
@@ -174,7 +212,7 @@ def nearly_full(rng):
 
 def few_measurements(rng):
     """Two to four groups in a few correlated measurements, whose own variances fall steeply."""
-    p = rng.integers(4, 11)
+    p = whole(rng, 4, 11)
     d, n = rng.integers(1, min(p - 2, 3), endpoint=True), whole(rng, 40, 600)
     within = np.exp(-np.cumsum(rng.exponential(log_uniform(rng, 0.3, 1.2), p)))
     corners = np.linalg.svd(np.eye(d + 1) - 1 / (d + 1))[0][:, :d] * np.sqrt(d + 1)
@@ -183,6 +221,29 @@ def few_measurements(rng):
     means = corners @ turn * np.sqrt(between) @ axes.T
     X = means[rng.integers(d + 1, size=n)] + spiked(n, p, within, noise_sd=0, seed=rng)
     return X, d, {"scale": bool(rng.integers(2))}
+
+
+def tiny(rng):
+    """Two to six eigenvalues, which leave no room for a floor. Each column loads on each factor."""
+    m = whole(rng, 2, 6)
+    n, p = m + whole(rng, 2, rng.choice([30, 3000])), m
+    if rng.random() < 0.25:
+        n, p = m + 1, m + whole(rng, 1, 40)
+    d = 0 if rng.random() < 0.3 else whole(rng, 1, max(m - 2, 1))
+    loadings = rng.choice([-1, 1], (d, p)) * rng.uniform(0.5, 1.5, (d, p))
+    signal = rng.normal(size=(n, d)) @ loadings * log_uniform(rng, 0.5 + 3 / n**0.5, 10)
+    return signal + rng.normal(size=(n, p)), d
+
+
+def in_any_units(rng):
+    X, d = tiny(rng)
+    levels = rng.lognormal(0, rng.choice([0, 0.4, 1]), X.shape[1])
+    return X * levels, d, {"scale": bool(rng.random() < 0.4)}
+
+
+def eigenvalues(rng):
+    X, d = EVEN(rng)[:2]
+    return Labelled(X, {"noise": "equal"}, [d], d, only_eigenvalues=True)
 
 
 def later_step(rng):
@@ -231,6 +292,11 @@ def thin_counts(rng):
 
 COLOURED = any_of(FAMILIES["coloured"], FAMILIES["uneven"], FAMILIES["white"], strong)
 SHARED = any_of(FIELDS["panel"], FIELDS["panel"], filtered_spectra, COLOURED, FIELDS["genotypes"])
+EVEN = any_of(FAMILIES["white"], FAMILIES["paper"], strong, tiny)
+WITHOUT_MINOR = any_of(
+    strong, FAILURES["nothing"], FAILURES["planted"], FAMILIES["coloured"], FAMILIES["white"]
+)
+WITH_MINOR = any_of(FAILURES["survey"], FAILURES["relatives"])
 # Each design, with its share of the simulations.
 DESIGNS = {
     "paper": (plain(FAMILIES["paper"]), 14),
@@ -245,7 +311,7 @@ DESIGNS = {
     "thin counts": (plain(thin_counts), 2),
     "strong": (plain(strong), 5),
     "fading": (plain(FAMILIES["fading"], True), 1),
-    "tiered": (two_tiers, 2),
+    "tiered": (two_tiers, 3.5),
     "added noise": (added_noise, 2.5),
     "questionnaire": (plain(FIELDS["questionnaire"], True), 16),
     "panel": (plain(FIELDS["panel"]), 16),
@@ -255,14 +321,17 @@ DESIGNS = {
     "patches": (plain(FIELDS["patches"]), 5),
     "filtered": (plain(filtered_spectra), 1),
     "interpolated": (plain(interpolated), 0.5),
-    "confined": (plain(confined, True), 3),
-    "quiet tail": (plain(quiet_tail, True), 7),
+    "confined": (plain(partial(confined, WITHOUT_MINOR)), 2),
+    "confined, with minor": (plain(partial(confined, WITH_MINOR), True), 1),
+    "quiet tail": (plain(quiet_tail), 6),
+    "near copy": (near_copy, 4),
+    "rare events": (plain(rare_events), 1.5),
     "alleles": (alleles, 2),
     "nothing": (plain(FAILURES["nothing"]), 5),
     "planted": (plain(FAILURES["planted"]), 3),
     "many": (plain(FAILURES["many"]), 3),
     "flawed": (plain(FAILURES["flawed"]), 4),
-    "axes": (plain(FAILURES["axes"]), 1.5),
+    "axes": (plain(FAILURES["axes"]), 3),
     "survey": (plain(FAILURES["survey"], True), 10),
     "relatives": (plain(FAILURES["relatives"], True), 5),
     "tissues": (plain(FAILURES["tissues"], True), 3),
@@ -272,13 +341,17 @@ DESIGNS = {
     "matrix": (matrix, 1.5),
     "many rows": (many_rows, 2),
     "nearly full": (plain(nearly_full), 3),
-    "few measurements": (plain(few_measurements, True), 3),
+    "few measurements": (plain(few_measurements, True), 5),
     "later step": (plain(later_step, True), 1.5),
     "noisy ends": (plain(noisy_ends, True), 1.5),
     "many scales": (plain(many_scales, True), 1.5),
     "raw genotypes": (raw_genotypes, 1),
-    "as equal": (plain(any_of(FAMILIES["white"], FAMILIES["paper"], strong), noise="equal"), 3),
+    "tiny": (plain(in_any_units), 10),
+    "as eigenvalues": (eigenvalues, 4),
+    "as equal": (plain(EVEN, noise="equal"), 4),
     "as counts": (plain(thin_counts, noise="counts"), 1.5),
+    "kinds of cells": (plain(kinds_of_cells, noise="counts"), 1.5),
+    "many faint": (plain(many_faint), 2),
     "as ordinal": (plain(ratings, True, noise="ordinal"), 1.5),
     "as unequal": (plain(any_of(COLOURED, FIELDS["questionnaire"]), noise="unequal"), 1.5),
     "as rows": (plain(COLOURED, noise="rows"), 0.7),

@@ -15,7 +15,7 @@ import numpy as np
 
 from ... import _core
 from ..._base.typing import Floats, Ints
-from ..spectrum.cuts import COLOURED, EVEN
+from ..spectrum.cuts import EVEN
 from ..step4_measure.digest import LEVERAGE_ROOTS, LEVERAGE_SQUARES, TOP, Digest
 from ..step4_measure.floor import Floor, edge_width
 from ..step4_measure.measure import View, Views
@@ -28,38 +28,36 @@ class Spectrum:
         size, self.floor = views.size, Floor._make(part[items] for part in view.floor)
         self.next, self.laws = view.cuts.log_values[items], view.cuts.log_weights[items]
         self.laws -= self.laws.max(axis=(1, 2), keepdims=True)
-        k, values = np.arange(size.short), np.exp(self.next)
-        self.drops = np.zeros((len(items), size.short + 4))  # 0 at k = 0, and past the end
-        self.drops[:, 1 : size.short] = np.maximum(-change(self.next), 0)
-        self.log_drops = lg(self.drops)
+        self.best = self.laws.max(axis=1)
+        m, values = size.short, np.exp(self.next)
+        self.k = k = np.arange(m)
+        self.drops = preceding(np.maximum(-change(self.next), 0), whole=True)
+        self.drop = lg(self.drops)
         self.left = np.log(rest := values[:, ::-1].cumsum(axis=1)[:, ::-1])
         self.growth = np.log(np.log1p(values / following(rest)) + 1e-9)
-        reach = 1 / np.sqrt(size.short - k) + 1 / np.sqrt(size.long - k)
+        reach = 1 / np.sqrt(m - k) + 1 / np.sqrt(size.long - k)
         self.over_edge = self.next - self.left - 2 * np.log(reach)
-        self.over_horn = self.next - 2 * np.log1p(np.sqrt(size.short / size.long))
-        self.width, self.m = edge_width(size), size.short
+        self.over_horn = self.next - 2 * np.log1p(np.sqrt(m / size.long))
+        self.width, self.m = edge_width(size), m
 
-    def drop(self, shift: int = 0) -> Floats:
-        """lg g_(k + shift)."""
-        found = self.log_drops[:, max(shift, 1) :][:, : self.m]
-        return found if shift > 0 else preceding(found, 1 - shift)
+    @property
+    def best_onwards(self) -> Floats:
+        return np.maximum.accumulate(self.best[:, ::-1], axis=1)[:, ::-1]
 
     @property
     def next_four(self) -> Floats:
-        return lg(sum(self.drops[:, j : j + self.m] for j in (1, 2, 3, 4)) / 4)
+        """The mean of the next four drops, or of as many as there are."""
+        ends = np.minimum(self.k + 4, self.m - 1)
+        counts = np.where(ends > self.k, ends - self.k, np.nan)
+        return lg(np.maximum(self.next - self.next[:, ends], 0) / counts)
 
     @property
     def widest_earlier(self) -> Floats:
-        return preceding(np.maximum.accumulate(self.log_drops[:, : self.m], axis=1))
-
-    @property
-    def widest_later(self) -> Floats:
-        drops = np.where(np.arange(1, self.m + 1) <= self.m - 3, self.log_drops[:, 1:-3], lg(0))
-        return np.asarray(np.maximum.accumulate(drops[:, ::-1], axis=1)[:, ::-1])
+        return preceding(np.fmax.accumulate(self.drop, axis=1))
 
     @property
     def widest(self) -> Floats:
-        return np.asarray(self.log_drops[:, : max(self.m // 2 + 1, 2)].max(axis=1, keepdims=True))
+        return np.asarray(np.fmax.reduce(self.drop[:, : self.m // 2 + 1], axis=1, keepdims=True))
 
 
 class Spread:
@@ -119,10 +117,10 @@ def lh(x: Floats) -> Floats:
     return np.asarray(np.log(x + 0.02))
 
 
-def preceding(x: Floats, by: int = 1, whole: bool = False) -> Floats:
-    """Entry k is x[k - by]. With `whole`, none is lost at the end."""
-    found = np.empty((len(x), x.shape[1] + by * whole))
-    found[:, :by], found[:, by:] = np.nan, x[:, : max(found.shape[1] - by, 0)]
+def preceding(x: Floats, whole: bool = False) -> Floats:
+    """Entry k is x[k - 1]. With `whole`, none is lost at the end."""
+    found = np.empty((len(x), x.shape[1] + whole))
+    found[:, :1], found[:, 1:] = np.nan, x if whole else x[:, :-1]
     return found
 
 
@@ -137,12 +135,8 @@ def change(x: Floats) -> Floats:
     return x[:, 1:] - x[:, :-1]
 
 
-def before(shares: Floats) -> Floats:
-    return np.asarray(shares.cumsum(axis=1) - shares)
-
-
 def after(shares: Floats) -> Floats:
-    return before(shares[:, ::-1])[:, ::-1]
+    return np.asarray(shares[:, ::-1].cumsum(axis=1)[:, ::-1] - shares)
 
 
 asinh = np.arcsinh
@@ -150,28 +144,30 @@ asinh = np.arcsinh
 FEATURES = {
     "size of the count": Feature("count", "log(1 + k)", lambda c: np.log1p(c.k)),
     "share of the eigenvalues": Feature("count", "k / m", lambda c: c.k / c.m),
+    "eigenvalues left": Feature("count", "log(m - k)", lambda c: np.log(c.m - c.k)),
+    "no component among few eigenvalues": Feature(
+        "count", "1 / m, at k = 0", lambda c: np.array([[1 / c.m]])),
 
     "white floor here": Feature(
         "given", "log(W_k + 0.0001)", lambda s: np.log(s.floor.white + 1e-4)),
     "white floor later": Feature(
         "given", "sum of W_t over t > k", lambda s: after(s.floor.white)),
-    "clear floor earlier": Feature(
-        "given", "sum of C_t over t < k", lambda s: before(s.floor.clear)),
     "clear floor later": Feature(
         "given", "sum of C_t over t > k", lambda s: after(s.floor.clear)),
     "components of one strength": Feature(
         "given", "asinh(E_k - L)", lambda s: asinh(s.laws[:, EVEN])),
-    "last component's gain over coloured noise": Feature(
-        "given", "asinh(K_k - K_(k-1))",
-        lambda s: asinh(s.laws[:, COLOURED] - preceding(s.laws[:, COLOURED]))),
     "drop in Tracy-Widom widths": Feature(
         "given", "asinh(g_k / (4 w_k))", lambda s: preceding(asinh(following(s.floor.widths) / 4))),
     "drop beside the widest": Feature(
-        "given", "lg g_k - lg max(g_j: j <= m/2)", lambda s: s.drop() - s.widest),
-    "previous drop": Feature("given", "lg g_(k-1)", lambda s: s.drop(-1)),
-    "next drop": Feature("given", "lg g_(k+1)", lambda s: s.drop(1)),
+        "given", "lg g_k - lg max(g_j: j <= m/2)", lambda s: s.drop - s.widest),
+    "no component despite the widest drop": Feature(
+        "given", "lg max(g_j: j <= m/2), at k = 0", lambda s: s.widest),
+    "previous drop": Feature("given", "lg g_(k-1)", lambda s: preceding(s.drop)),
+    "next drop": Feature("given", "lg g_(k+1)", lambda s: following(s.drop)),
     "next four drops": Feature("given", "lg mean(g_(k+1), ..., g_(k+4))", lambda s: s.next_four),
     "widest earlier drop": Feature("given", "lg max(g_j: j < k)", lambda s: s.widest_earlier),
+    "drop beside the widest earlier": Feature(
+        "given", "lg g_k - lg max(g_j: j < k)", lambda s: s.drop - s.widest_earlier),
     "last eigenvalue over the first": Feature(
         "given", "asinh log(e_k / e_1)", lambda s: asinh(preceding(s.next) - s.next[:, :1])),
     "last component's growth": Feature(
@@ -179,22 +175,23 @@ FEATURES = {
     "last eigenvalue over the noise edge": Feature(
         "given", "asinh(log(e_k / u_(k-1)) / (2 w_(k-1)))",
         lambda s: preceding(asinh(s.over_edge / s.width / 2))),
+    "next eigenvalue over the noise edge": Feature(
+        "given", "asinh(10 log(e_(k+1) / u_k))", lambda s: asinh(10 * s.over_edge)),
     "next eigenvalue in parallel analysis": Feature(
         "given", "asinh(3 log(e_(k+1) / u_0))", lambda s: asinh(3 * s.over_horn)),
 
     "equalised: noise starts here": Feature(
-        "equalised", "asinh(max(P_k, E_k, K_k, Q_k) - L)", lambda s: asinh(s.laws.max(axis=1))),
-    "equalised: white floor later": Feature(
-        "equalised", "sum of W_t over t > k", lambda s: after(s.floor.white)),
+        "equalised", "asinh(B_k - L)", lambda s: asinh(s.best)),
+    "equalised: noise starts here or later": Feature(
+        "equalised", "asinh((max(B_t: t >= k) - L) / 20)", lambda s: asinh(s.best_onwards / 20)),
     "equalised: components of one strength": Feature(
         "equalised", "asinh(E_k - L)", lambda s: asinh(s.laws[:, EVEN])),
-    "equalised: drop": Feature("equalised", "lg g_k", lambda s: s.drop()),
+    "equalised: drop": Feature("equalised", "lg g_k", lambda s: s.drop),
+    "equalised: slope of the log-log scree": Feature(
+        "equalised", "lg(k g_k)", lambda s: lg(s.k * s.drops)),
     "equalised: drop beside the next four": Feature(
-        "equalised", "lg g_k - lg mean(g_(k+1), ..., g_(k+4))", lambda s: s.drop() - s.next_four),
-    "equalised: previous drop": Feature("equalised", "lg g_(k-1)", lambda s: s.drop(-1)),
-    "equalised: drop after the next": Feature("equalised", "lg g_(k+2)", lambda s: s.drop(2)),
-    "equalised: widest later drop": Feature(
-        "equalised", "lg max(g_j: k < j <= m - 3)", lambda s: s.widest_later),
+        "equalised", "lg g_k - lg mean(g_(k+1), ..., g_(k+4))", lambda s: s.drop - s.next_four),
+    "equalised: previous drop": Feature("equalised", "lg g_(k-1)", lambda s: preceding(s.drop)),
     "equalised: last eigenvalue over the first": Feature(
         "equalised", "asinh log(e_k / e_1)", lambda s: asinh(preceding(s.next) - s.next[:, :1])),
     "equalised: variance left": Feature(
@@ -225,8 +222,6 @@ FEATURES = {
 
     "uneven leverage of the columns": Feature(
         "columns", "log(1.01 - sum(sqrt h_i) / sqrt(N k))", lambda c: preceding(c.unevenness)),
-    "kurtosis of the loadings": Feature(
-        "columns", "lg(N sum(h_i^2) / (k (k + 2)))", lambda c: preceding(c.tails)),
     "misfit of k scales": Feature(
         "scales", "lh((1 - sum(H A) / k) (k + 2) / (k - 1))", lambda s: s.misfit[:, :-1]),
     "misfit of k scales: last change": Feature(
@@ -238,8 +233,6 @@ FEATURES = {
     "smallness of the scales": Feature(
         "scales", "log(sum_i h_i sum_j A_ij^2 / (sum_j |A_ij|)^2 / k)",
         lambda s: s.smallness[:, :-1]),
-    "smallness of the scales: next change": Feature(
-        "scales", "the same at k + 1, less that at k", lambda s: change(s.smallness)),
     "correlation between the scales": Feature(
         "scales", "sum((h_i h_j - H_ij^2) r_ij^2) / (k (k - 1))", lambda s: s.correlation),
 }
