@@ -7,11 +7,13 @@ import matplotlib.pyplot as plt
 from ebms._stages.step5_decide.decide import learned
 from ebms._stages.step5_decide.features import FEATURES
 
-figure, axes = plt.subplots(10, 5, figsize=(10, 16), sharey=True, layout="constrained")
+figure, axes = plt.subplots(10, 5, figsize=(10, 16), layout="constrained")
 for ax, name, knots, heights in zip(axes.flat, FEATURES, *learned(), strict=False):
     ax.axhline(0, color="0.85", lw=0.8)
     ax.plot(knots, heights[0], "o-", color="#0072B2", ms=3, label="Major count")
     ax.plot(knots, heights[1], color="#E69F00", lw=1, label="Detectable count")
+    ax.set_ylim(min(heights.min() - 0.5, -4), max(heights.max() + 0.5, 4))
+    ax.locator_params(nbins=4)
     ax.set_title(textwrap.fill(name, 28), fontsize=8.5, loc="left")
     ax.tick_params(labelsize=7)
     ax.spines[["top", "right"]].set_visible(False)

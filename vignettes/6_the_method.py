@@ -105,5 +105,5 @@ for n in rows:
 _, ax = plt.subplots(figsize=(6, 3.4), layout="constrained")
 ax.semilogx(rows, truth, "o-", label="Probability of the true count")
 ax.semilogx(rows, share, "s--", label="The model's share")
-ax.set(xlabel="Rows", ylim=(0, 1.05))
+ax.set(xlabel="Rows", ylabel="Mean of ten draws", ylim=(0, 1.05))
 ax.legend(frameon=False)
