@@ -14,7 +14,7 @@ for ax, name, knots, heights in zip(axes.flat, FEATURES, *learned(), strict=Fals
     ax.plot(knots, heights[1], color="#E69F00", lw=1, label="Detectable count")
     ax.set_ylim(min(heights.min() - 0.5, -4), max(heights.max() + 0.5, 4))
     ax.locator_params(nbins=4)
-    ax.set_title(textwrap.fill(name, 28), fontsize=8.5, loc="left")
+    ax.set_title(textwrap.fill(name, 26), fontsize=8, loc="left")
     ax.tick_params(labelsize=7)
     ax.spines[["top", "right"]].set_visible(False)
 for ax in axes.flat[len(FEATURES) :]:
