@@ -9,6 +9,7 @@ lacks what it needs. Its curve then adds nothing.
 """
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,6 @@ class Spectrum:
         size, self.floor = views.size, Floor._make(part[items] for part in view.floor)
         self.next, self.laws = view.cuts.log_values[items], view.cuts.log_weights[items]
         self.laws -= self.laws.max(axis=(1, 2), keepdims=True)
-        self.best = self.laws.max(axis=1)
         m, values = size.short, np.exp(self.next)
         self.k = k = np.arange(m)
         self.drops = preceding(np.maximum(-change(self.next), 0), whole=True)
@@ -39,6 +39,10 @@ class Spectrum:
         self.over_edge = self.next - self.left - 2 * np.log(reach)
         self.over_horn = self.next - 2 * np.log1p(np.sqrt(m / size.long))
         self.width, self.m = edge_width(size), m
+
+    @cached_property
+    def best(self) -> Floats:
+        return np.asarray(self.laws.max(axis=1))
 
     @property
     def best_onwards(self) -> Floats:
@@ -51,11 +55,11 @@ class Spectrum:
         counts = np.where(ends > self.k, ends - self.k, np.nan)
         return lg(np.maximum(self.next - self.next[:, ends], 0) / counts)
 
-    @property
+    @cached_property
     def widest_earlier(self) -> Floats:
         return preceding(np.fmax.accumulate(self.drop, axis=1))
 
-    @property
+    @cached_property
     def widest(self) -> Floats:
         return np.asarray(np.fmax.reduce(self.drop[:, : self.m // 2 + 1], axis=1, keepdims=True))
 
@@ -66,10 +70,7 @@ class Spread:
     def __init__(self, side: Digest, items: Ints) -> None:
         sums, N = side.sums[items], side.length
         k = np.arange(1, sums.shape[1] + 1)
-        self.kurtosis = N * sums[..., LEVERAGE_SQUARES]  # Mardia's
-        self.tails = lg(self.kurtosis / (k * (k + 2)))
         self.unevenness = np.log(1.01 - np.minimum(sums[..., LEVERAGE_ROOTS] / np.sqrt(N * k), 1))
-        self.top = np.minimum(sums[..., TOP], 1)
 
 
 class Rows(Spread):
@@ -79,7 +80,10 @@ class Rows(Spread):
         super().__init__(side, items)
         skewness = side.skewness[items]
         k = np.arange(1, skewness.shape[1] + 1)
-        scatter = np.maximum(self.kurtosis - skewness - k, 0)
+        kurtosis = side.length * side.sums[items, :, LEVERAGE_SQUARES]
+        scatter = np.maximum(kurtosis - skewness - k, 0)
+        self.tails = lg(kurtosis / (k * (k + 2)))
+        self.top = np.minimum(side.sums[items, :, TOP], 1)
         self.skewness = preceding(lh(skewness / k))
         self.scatter = preceding(lh(scatter / (k * (k + 1))), whole=True)
         self.unexplained = preceding(lh(scatter / (scatter + skewness + 1e-9)), whole=True)
@@ -94,7 +98,7 @@ class Scales:
         pairs = np.where(k > 1, k - 1, np.nan)  # one line always fits
         self.misfit = preceding(lh(np.maximum(1 - fit / k, 0) * (k + 2) / pairs), whole=True)
         self.last_misfit = preceding(lh(np.maximum(1 - last, 0)), whole=True)
-        self.smallness = preceding(np.log(sizes / k), whole=True)
+        self.smallness = preceding(np.log(sizes / k))
         self.correlation = preceding(between / (k * pairs))
 
 
@@ -232,7 +236,7 @@ FEATURES = {
         "scales", "the same at k + 1, less that at k", lambda s: change(s.last_misfit)),
     "smallness of the scales": Feature(
         "scales", "log(sum_i h_i sum_j A_ij^2 / (sum_j |A_ij|)^2 / k)",
-        lambda s: s.smallness[:, :-1]),
+        lambda s: s.smallness),
     "correlation between the scales": Feature(
         "scales", "sum((h_i h_j - H_ij^2) r_ij^2) / (k (k - 1))", lambda s: s.correlation),
 }
