@@ -130,6 +130,10 @@ def too_little(n: int, p: int, centred: bool) -> str | None:
 def check_enough(n: int, p: int, centred: bool) -> None:
     if why := too_little(n, p, centred):
         raise ValueError(why)
+
+
+def check_summarised(n: int, p: int) -> None:
+    """For a covariance matrix or eigenvalues, whose rows are only a number."""
     if (most := MAX_SUMMARISED_CELLS // int(p)) < n:
         raise invalid("n_samples", n, f"at most {most:,} for {p:,} variables")
 

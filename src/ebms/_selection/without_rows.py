@@ -220,6 +220,7 @@ def _checked_eigenvalues(
         )
     p = len(values) if n_features is None else check.whole("n_features", n_features, len(values))
     check.check_enough(n, p, centred)
+    check.check_summarised(n, p)
     check.check_sparse_shape(n, p)
     size = min(dof, p)
     if values[size:].sum() > slack * values.sum():

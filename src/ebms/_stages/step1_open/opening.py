@@ -26,6 +26,8 @@ def opened(table: Table, settings: Settings, workers: int) -> tuple[Source, Sett
     if table.n_samples and settings.noise in ("counts", "ordinal", "rows"):
         raise check.invalid("noise", settings.noise, "ebms.select, since that model needs the rows")
     check.check_enough(n, p, settings.center)
+    if table.n_samples:
+        check.check_summarised(n, p)
     settings.candidates(min(n - settings.center, p))
     settings.check_sizes(n, p)
     settings.check_order(table)

@@ -199,8 +199,8 @@ def _law(covariance: Floats, fit: Filling, dof: int, any_level: bool) -> Law:
     own = ((squares @ values[..., None])[..., 0] + 1e-3 * floor) / (squares.sum(axis=2) + 1e-3)
     # A few directions say little about a place's noise. Below the bar it may be the guesses'.
     trust = np.minimum(2 * flat.mean(axis=1, keepdims=True), 1) ** 2
-    # NumPy's power rounds a lone exponent of 1/2 otherwise, and a stack would differ from its item.
     own += (100 * FLOOR + fit.bar / 1000) * weights**2
+    # Not `**`, which takes a lone exponent of 1/2 as a root: one item would round unlike a stack.
     weights = weights * np.exp(-trust / 2 * np.log(own))
     weights = np.minimum(weights / np.median(weights, axis=1, keepdims=True), MOST_UNEVEN)
     sharpest = 1 / np.where(values[:, 0] > FLOOR, FLOOR**2, DETERMINED)
